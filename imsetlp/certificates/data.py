@@ -97,7 +97,7 @@ def _scores(data: object, path: Path | None, options: dict[str, Any]) -> Source 
     """The data, if they hold scores and not a table."""
     if path and extension(path) == ".jkl":
         with located(path):
-            return parse_jkl(decoded(contents(path), options.get("encoding"))[0])
+            return parse_jkl(decoded(contents(path), options.get("encoding")))
     if path and extension(path) == ".json":
         return DataVector.load(path)
     return data if isinstance(data, DataVector) else None

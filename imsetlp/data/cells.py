@@ -14,6 +14,7 @@ from imsetlp.errors import InputError
 
 MISSING = -1
 _COUNTING_RANGE = 2**12
+_FIRST_ROWS = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +69,19 @@ class Cells:
         """With the marked labels gone, and their cells missing."""
         if not unwanted.any():
             return self
-        places = np.where(unwanted, MISSING, np.cumsum(~unwanted) - 1)
-        return replace(self, labels=self.labels[~unwanted], codes=recoded(self.codes, places))
+        places = np.cumsum(~unwanted, dtype=np.int32) - 1
+        places[unwanted] = MISSING
+        codes = places if self.labels_are_rows else recoded(self.codes, places)
+        rest = replace(self, labels=self.labels[~unwanted], codes=codes)
+        # With the last fraction gone, equal numbers must share a label.
+        return rest.relabelled(rest.labels) if self.fractional and not rest.fractional else rest
 
-    def at(self, rows: NDArray[np.bool_]) -> Self:
+    def at(self, rows: NDArray[np.bool_]) -> "Cells":
+        """The cells in the marked rows, none of which is missing."""
+        if self.fractional:
+            return replace(numeric_cells(self.name, self.labels[self.codes[rows]]), kept=rows)
         cells = replace(self, codes=self.codes[rows], kept=rows)
-        return cells if self.declared else cells.without(cells.counts() == 0)
+        return cells if self.declared else _without_unused(cells)
 
 
 @dataclass(frozen=True)
@@ -119,14 +127,20 @@ def numeric_cells(name: str, values: NDArray[Any]) -> Cells:
     if _has_fractions(values):
         cells = Cells(name, values.astype(np.float64, copy=False), _row_numbers(len(values)))
         return cells.without(np.isnan(values))
-    if values.dtype == np.int64 and len(values):
+    if values.dtype.kind == "i" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low < _COUNTING_RANGE:  # Counting is several times faster than hashing.
-            offsets = values - low
-            cells = Cells(name, low + np.arange(high - low + 1), offsets.astype(np.int32))
-            return cells.without(np.bincount(offsets) == 0)
+            offsets = np.subtract(values, values.dtype.type(low), dtype=np.int32, casting="unsafe")
+            return _without_unused(Cells(name, low + np.arange(high - low + 1), offsets))
     codes, labels = pd.factorize(values.astype(values.dtype.newbyteorder("="), copy=False))
     return Cells(name, labels, codes.astype(np.int32))
+
+
+def _without_unused(cells: Cells) -> Cells:
+    # The first rows nearly always hold every label.
+    if np.bincount(cells.codes[:_FIRST_ROWS], minlength=len(cells.labels)).all():
+        return cells
+    return cells.without(cells.counts() == 0)
 
 
 @lru_cache(maxsize=1)

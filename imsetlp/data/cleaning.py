@@ -11,6 +11,11 @@ from imsetlp.errors import InputError
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
 
 
+def missing_words(na: list[str] | None) -> list[str]:
+    """The labels that mean missing among numbers."""
+    return list(MISSING_WORDS) if na is None else na
+
+
 def cleaned(cells: Cells, na: list[str] | None, decimal: str | None) -> Cells:
     """With the labels for missing taken out, and as numbers if all the others are."""
     if na:

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from imsetlp.data.header import SAMPLE_ROWS, Row, extent
 from imsetlp.data.labels import decimal_marks, number_of
@@ -11,30 +11,55 @@ from imsetlp.errors import InputError
 
 DELIMITERS = ",;\t|"
 DELIMITER_ADVICE = "--delimiter (delimiter=) sets the delimiter"
+SAMPLE_SIZE = 2**16
 EXCEL_HINT = re.compile(r"sep=(.)\n")
-_LINE = re.compile(r".*\n|.+")
-_SAMPLE_CHARACTERS = 2**16
 _DELIMITED_LINE = re.compile(f"^[^\n{DELIMITERS}]*[{DELIMITERS}].*", re.MULTILINE)
+_END = "\0"  # No text holds it.
 
 
 def delimiter_of(text: str) -> str:
-    lines = islice(_DELIMITED_LINE.finditer(text, 0, _SAMPLE_CHARACTERS), SAMPLE_ROWS)
+    if hint := EXCEL_HINT.match(text):
+        return hint[1]
+    lines = islice(_DELIMITED_LINE.finditer(text, 0, SAMPLE_SIZE), SAMPLE_ROWS)
     try:
         return csv.Sniffer().sniff("\n".join(line[0] for line in lines), DELIMITERS).delimiter
     except csv.Error:  # One column, or ragged rows, which are reported later.
         return ","
 
 
-def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, Row]]:
+def filled_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Row]]:
     """The rows that are not blank, each with the line on which it starts."""
-    lines = (match[0] for match in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    return ((line, row) for line, row in _rows(lines, delimiter, 1) if extent(row))
+
+
+def even_rows(
+    lines: Iterable[str], delimiter: str, names: list[str], first_line: int
+) -> Iterator[Row]:
+    """Rows with a cell for each name. Ragged ones are refused, but for empty cells at the end."""
+    needed, width = extent(names), len(names)
+    for line, row in _rows(lines, delimiter, first_line):
+        filled = extent(row)
+        if filled > width or (filled and len(row) < needed):
+            raise InputError(
+                f"line {line} has {len(row)} {'cell' if len(row) == 1 else 'cells'} "
+                f"where {needed} are expected, split at {delimiter!r}; "
+                f"mend the row ({DELIMITER_ADVICE}, --header the line of the names)"
+            )
+        if filled or (row and width == 1):  # A lone empty cell is a missing value.
+            yield row[:width] + [""] * (width - len(row))
+
+
+def _rows(lines: Iterable[str], delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
+    line = first_line
     try:
         for row in reader:
-            if extent(row):
-                yield line, row
-            line = reader.line_num + 1
+            if row == [_END]:
+                return
+            if row and row[-1].endswith(_END):
+                raise InputError(f"line {line} opens a quote that never closes")
+            yield line, row
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(f"line {line} may open a quote that never closes: {error}") from None
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from imsetlp.data.cells import Sheet, cells_of
+from imsetlp.data.cleaning import missing_words
 from imsetlp.data.header import SAMPLE_ROWS, Row, doubt_header, extent, first_row, names_of
 from imsetlp.data.labels import label_of, quoted
 from imsetlp.data.limits import check_columns
@@ -16,7 +17,7 @@ from imsetlp.errors import InputError
 from imsetlp.runtime.extras import needing
 
 
-def read_excel(content: bytes, settings: Settings) -> Sheet:
+def read_excel(content: memoryview, settings: Settings) -> Sheet:
     name, grid = _grid(content, settings.get("sheet"))
     header = settings.get("header")
     rows = ((line, [label_of(cell) for cell in row]) for line, row in enumerate(grid, 1))
@@ -25,14 +26,17 @@ def read_excel(content: bytes, settings: Settings) -> Sheet:
     start = first_row(sample, header)
     names = names_of(sample[start], len(sample[start]), header)
     check_columns(len(names))
-    frame = pd.DataFrame(grid[start - (header == 0) :], columns=range(len(names)), dtype=object)
+    body = grid[start - (header == 0) :]
+    if len(names) > 1:  # A lone empty cell is a missing value.
+        body = [row for row in body if any(map(label_of, row))]
+    frame = pd.DataFrame(body, columns=range(len(names)), dtype=object)
     columns = [cells_of(name, frame[place]) for place, name in enumerate(names)]
     if header is None:
-        doubt_header(columns, sample, start)
+        doubt_header(columns, sample, start, missing_words(settings.get("na")))
     return Sheet(columns, {"sheet": name, "header": start if header != 0 else None})
 
 
-def _grid(content: bytes, wanted: str | None) -> tuple[str, list[list[Any]]]:
+def _grid(content: memoryview, wanted: str | None) -> tuple[str, list[list[Any]]]:
     with needing("excel"):
         from python_calamine import CalamineError, CalamineWorkbook
     try:

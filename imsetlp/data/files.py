@@ -8,17 +8,19 @@ import math
 import sys
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from imsetlp.data.limits import check_bytes
 from imsetlp.errors import InputError
 
 STANDARD_INPUT = Path("-")
-_BLOCK = 2**22
+_BLOCK, _STRETCH = 2**22, 2**18
 # In order of precedence. With more code pages, short labels are often read in the wrong one.
-# ASCII is left to UTF-8: on its own, the library would copy a large file three times to try it.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _GIBBERISH = 1.0  # The library's usual limit on chaos, 0.2, would refuse a column of sí and año.
 _ADVICE = "if it is a table in text, name its encoding with --encoding (encoding=)"
@@ -48,48 +50,62 @@ def extension(path: Path) -> str:
 
 def contents(path: Path) -> bytes:
     """The file's bytes, uncompressed."""
+    return bytes(buffer_of(path))
+
+
+def buffer_of(path: Path) -> memoryview:
+    """As `contents`, in memory that can be sliced without a copy."""
     try:
         if path == STANDARD_INPUT:
             return _read(sys.stdin.buffer)
         check_bytes(path.stat().st_size)
         opener = _OPENERS.get(path.suffix.lower())
+        if not opener and path.is_file():
+            return np.fromfile(path, np.uint8).data  # Its large pages fill four times faster.
         with opener(path) if opener else path.open("rb") as stream:
             return _read(stream)
     except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as e:
         raise InputError(f"cannot read the file: {getattr(e, 'strerror', None) or e}") from None
 
 
-def _read(stream: IO[bytes]) -> bytes:
+def _read(stream: IO[bytes]) -> memoryview:
     content = io.BytesIO()
     while block := stream.read(_BLOCK):
         content.write(block)
         check_bytes(content.tell())
-    return content.getvalue()
+    return memoryview(content.getvalue())
 
 
-def decoded(content: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that gave it."""
-    if encoding:
+def decoded(content: bytes, encoding: str | None) -> str:
+    return str(as_utf8(memoryview(content), encoding)[0], "utf-8")
+
+
+def as_utf8(content: memoryview, named: str | None) -> tuple[memoryview, str]:
+    """The text in UTF-8, with no byte order mark, and the encoding that it was in."""
+    encoding = named or _detected(content)
+    if named or encoding != "utf_8":
         try:
-            text = content.decode(encoding)
+            content = memoryview(str(content, encoding).encode())
         except UnicodeError as error:
             raise InputError(f"the file is not in {encoding}: {error}") from None
-    else:
-        text, encoding = _detected(content)
-    if "\0" in text:
+    if not np.asarray(content).min(initial=1):
         raise InputError(f"the file holds null characters; {_ADVICE}")
-    return text.removeprefix("\ufeff"), encoding
+    marked = bytes(content[: len(BOM_UTF8)]) == BOM_UTF8
+    return content[len(BOM_UTF8) :] if marked else content, encoding
 
 
-def _detected(content: bytes) -> tuple[str, str]:
+def _detected(content: memoryview) -> str:
     from charset_normalizer import from_bytes
 
+    # Stretches of ASCII fit every encoding, so the library is spared them.
+    stretches = (content[start : start + _STRETCH] for start in range(0, len(content), _STRETCH))
+    telling = b"".join(part for part in stretches if np.asarray(part).max() > 127)
     # The library ranks by likeness to prose, which labels lack. With no threshold it returns every
     # encoding that fits, so valid Unicode is among them however odd it looks.
     matches = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        telling, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or (match.encoding == "cp1252" and match.chaos >= _GIBBERISH):
         raise InputError(f"the file is not in UTF-8, UTF-16 or Windows-1252; {_ADVICE}")
-    return str(match), match.encoding
+    return match.encoding

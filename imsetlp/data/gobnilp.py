@@ -13,9 +13,9 @@ from imsetlp.errors import InputError
 _ADVICE = "if the file has no row of arities, name its delimiter with --delimiter (delimiter=)"
 
 
-def read_dat(content: bytes, settings: Settings) -> Sheet:
+def read_dat(content: memoryview, settings: Settings, threads: int) -> Sheet:
     uncommented = re.sub(rb"(?m)^#[^\r\n]*", b"", content)
-    sheet = read_delimited(uncommented, settings | {"delimiter": " "})
+    sheet = read_delimited(memoryview(uncommented), settings | {"delimiter": " "}, threads)
     return Sheet([_with_arity(cells) for cells in sheet.columns], sheet.format)
 
 

@@ -43,13 +43,13 @@ def names_of(row: Row, width: int, header: int | None) -> list[str]:
     return [label_of(name) for name in row[:width]] + [""] * (width - len(row))
 
 
-def doubt_header(columns: list[Cells], rows: dict[int, Row], line: int) -> None:
+def doubt_header(columns: list[Cells], rows: dict[int, Row], line: int, gaps: list[str]) -> None:
     """Refuse a header that looks like one more row of its columns, or like a title."""
     named = [cells for cells in columns if cells.name and len(cells.labels)]
     names = [cells.name for cells in named]
     if names == [str(place) for place in range(len(names))]:  # As pandas writes them.
         return
-    if _names_are_values(named, under_title=line > min(rows)):
+    if _names_are_values(named, gaps, under_title=line > min(rows)):
         raise InputError(
             f"line {line} ({quoted(names, 3)}) looks like data, or is repeated below; "
             "say --header none (header=False) if there is no header, "
@@ -63,10 +63,11 @@ def doubt_header(columns: list[Cells], rows: dict[int, Row], line: int) -> None:
         )
 
 
-def _names_are_values(columns: list[Cells], under_title: bool) -> bool:
+def _names_are_values(columns: list[Cells], gaps: list[str], under_title: bool) -> bool:
     like_values = 0
     for cells in columns:
         number = number_of(cells.name.replace(",", ".")) is not None
+        number |= cells.numeric and cells.name in gaps
         if cells.numeric and not number:
             return False
         like_values += number or cells.name in cells.labels

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imsetlp.data.cells import MISSING, Cells, Sheet, recoded
-from imsetlp.data.cleaning import MISSING_WORDS, cleaned, without_labels
+from imsetlp.data.cleaning import MISSING_WORDS, cleaned, missing_words, without_labels
 from imsetlp.data.coding import MISSING_STATE, continuous_column, numbers_of
 from imsetlp.data.labels import number_of, quoted
 from imsetlp.data.options import ReadingOptions, Settings, checked
@@ -20,6 +20,7 @@ from imsetlp.data.sources import sheet_of, source_name
 from imsetlp.data.table import Column, DiscreteColumn, Table
 from imsetlp.data.variables import refuse_infinity
 from imsetlp.errors import InputError
+from imsetlp.runtime.threads import thread_count
 
 KIND_OPTIONS = ("discrete", "continuous", "discretize")
 _LARGEST = 1e100  # Squares of larger numbers may overflow.
@@ -53,8 +54,11 @@ def read_known(
     source = data.source if isinstance(data, Table) else source_name(data)
     if isinstance(data, Table) and data.weights is not None:
         settings.setdefault("weights", data.weights)
+    states = {state for record in known["columns"].values() for state in record.get("states", [])}
+    gaps = [word for word in missing_words(settings.get("na", known["na"])) if word not in states]
     try:
-        sheet = sheet_of(_frame_of(data) if isinstance(data, Table) else data, settings)
+        given = _frame_of(data) if isinstance(data, Table) else data
+        sheet = sheet_of(given, settings | {"na": gaps}, thread_count(None))
         return _rows_of(sheet, source, known, partial, settings)
     except InputError as error:
         raise InputError(" ".join(f"{source}: {error}".splitlines())) from None

@@ -16,13 +16,21 @@ from imsetlp.data.table import Table
 from imsetlp.data.variables import Rulings, kind_of, variable_of
 from imsetlp.errors import InputError
 from imsetlp.names import in_order
+from imsetlp.runtime.threads import thread_count
 
 
-def read_table(data: object, accepts: Accepts = "any", **options: Unpack[ReadingOptions]) -> Table:
+def read_table(
+    data: object,
+    accepts: Accepts = "any",
+    *,
+    threads: int | None = None,
+    **options: Unpack[ReadingOptions],
+) -> Table:
     """Read a file, a DataFrame, a polars or Arrow table or a 2-D array into coded columns.
 
     `accepts` is the kind of column that the criterion can score. The path "-" is standard input.
-    A Table is returned as it is. Whatever is wrong or ambiguous raises InputError.
+    A large text file is parsed on `threads`, by default one for each core. A Table is returned as
+    it is. Whatever is wrong or ambiguous raises InputError.
 
     >>> table = read_table({"rain": ["yes", "no", "no"], "mm": [4.5, 0.0, 0.2]})
     >>> table.names
@@ -36,7 +44,9 @@ def read_table(data: object, accepts: Accepts = "any", **options: Unpack[Reading
     source = data.source if isinstance(data, Table) else source_name(data)
     try:
         if not isinstance(data, Table):
-            data = _table_of(sheet_of(data, settings), source, accepts, settings)
+            data = _table_of(
+                sheet_of(data, settings, thread_count(threads)), source, accepts, settings
+            )
         elif settings:
             raise InputError(f"it is already read, so {next(iter(settings))}= cannot apply")
         _check_kinds(data, accepts)

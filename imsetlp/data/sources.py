@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 from imsetlp.data.cells import Sheet, cells_of
 from imsetlp.data.delimited import read_delimited
 from imsetlp.data.excel import read_excel
-from imsetlp.data.files import STANDARD_INPUT, contents, extension
+from imsetlp.data.files import STANDARD_INPUT, buffer_of, extension
 from imsetlp.data.gobnilp import read_dat
 from imsetlp.data.labels import label_of
 from imsetlp.data.limits import check_columns
@@ -31,22 +30,22 @@ def source_name(data: object) -> str:
     return "standard input" if Path(data) == STANDARD_INPUT else str(Path(data))
 
 
-def sheet_of(data: object, settings: Settings) -> Sheet:
+def sheet_of(data: object, settings: Settings, threads: int) -> Sheet:
     if not isinstance(data, str | os.PathLike):
         _allow(settings, "a table in memory")
         _check_aligned(data, settings.get("weights"))
         return _from_frame(_frame_of(data))
-    content, kind = contents(Path(data)), extension(Path(data))
+    content, kind = buffer_of(Path(data)), extension(Path(data))
     if kind in {".parquet", ".pq"}:
         _allow(settings, "a Parquet file")
         return _from_frame(_parquet_frame(content))
     if kind in _WORKBOOKS:
         _allow(settings, "a workbook", "sheet", "header")
-        return _without_blank_rows(read_excel(content, settings))
+        return read_excel(content, settings)
     _allow(settings, "a text file", "delimiter", "encoding", "header")
     if kind == ".dat" and "delimiter" not in settings:
-        return read_dat(content, settings)
-    return _without_blank_rows(read_delimited(content, settings))
+        return read_dat(content, settings, threads)
+    return read_delimited(content, settings, threads)
 
 
 def _allow(settings: Settings, source: str, *allowed: str) -> None:
@@ -61,17 +60,6 @@ def _check_aligned(data: object, weights: object) -> None:
         raise InputError(
             "the index of weights= is not that of the rows; reindex it, or pass an array"
         )
-
-
-def _without_blank_rows(sheet: Sheet) -> Sheet:
-    blank = sheet.columns[0].empty
-    if len(sheet.columns) == 1 or not blank.any():
-        return sheet
-    for cells in sheet.columns[1:]:
-        blank &= cells.empty
-    # Blank rows are not data rows, so messages do not count them.
-    filled = ~blank
-    return Sheet([replace(cells.at(filled), kept=None) for cells in sheet.columns], sheet.format)
 
 
 def _from_frame(frame: pd.DataFrame) -> Sheet:
@@ -99,7 +87,7 @@ def _frame_of(data: Any) -> pd.DataFrame:
     )
 
 
-def _parquet_frame(content: bytes) -> pd.DataFrame:
+def _parquet_frame(content: memoryview) -> pd.DataFrame:
     with needing("parquet"):
         from pyarrow import parquet
     try:

@@ -50,7 +50,7 @@ def read_with_record(graph: GraphSource) -> tuple[DAG, dict[str, Any]]:
 
 
 def _from_file(content: bytes, suffix: str) -> tuple[DAG, dict[str, Any]]:
-    text = decoded(content, None)[0].strip()
+    text = decoded(content, None).strip()
     if text.startswith("["):
         return from_model_string(text), {}
     if text.startswith("{") or suffix not in _READERS:

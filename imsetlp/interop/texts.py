@@ -27,7 +27,7 @@ def from_model_string(text: str) -> DAG:
 
 def from_edge_list(content: bytes) -> DAG:
     """CSV with the columns `from`, `to` and perhaps `kind`. No `to` marks an isolated variable."""
-    reader = csv.DictReader(io.StringIO(decoded(content, "utf-8")[0], newline=""), restval="")
+    reader = csv.DictReader(io.StringIO(decoded(content, "utf-8"), newline=""), restval="")
     try:
         rows = [(row["from"].strip(), row["to"].strip(), row.get("kind")) for row in reader]
     except (KeyError, csv.Error):

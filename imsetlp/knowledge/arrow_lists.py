@@ -1,10 +1,11 @@
 """Whitelists and blacklists: tables with one arrow a row, as bnlearn's users keep them."""
 
+import io
 import re
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from imsetlp.data.dialect import EXCEL_HINT, delimiter_of, split_rows
+from imsetlp.data.dialect import EXCEL_HINT, delimiter_of, filled_rows
 from imsetlp.data.header import extent
 from imsetlp.errors import InputError
 from imsetlp.graphs import Arrow
@@ -50,11 +51,12 @@ def from_arrow_list(text: str, names: tuple[str, ...], role: Role | None) -> Kno
 
 def _cells(text: str) -> Rows:
     """The rows that are not blank."""
+    delimiter = delimiter_of(text)
     if hint := EXCEL_HINT.match(text):
         text = text[hint.end(1) :]
-    rows = dict(split_rows(text, hint[1] if hint else delimiter_of(text)))
+    rows = dict(filled_rows(io.StringIO(text), delimiter))
     if not hint and all(len(row) == 1 for row in rows.values()):  # As from R's write.table.
-        rows = dict(split_rows(re.sub(r"(?m)^ +", "", text), " "))
+        rows = dict(filled_rows(io.StringIO(re.sub(r"(?m)^ +", "", text)), " "))
     return {line: [cell.strip() for cell in row] for line, row in rows.items()}
 
 

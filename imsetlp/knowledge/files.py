@@ -39,7 +39,7 @@ def read_knowledge(
 
 def _text_of(content: bytes) -> str:
     try:
-        text = decoded(content, None)[0]
+        text = decoded(content, None)
     except InputError:  # Its advice is for the options of a table of data.
         raise InputError("it is not plain text; save it as CSV or text, in UTF-8") from None
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))

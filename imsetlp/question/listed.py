@@ -30,7 +30,7 @@ class ListedQuestion(Question):
     ) -> None:
         self._path = path
         with located(path):
-            listed = parse_jkl(decoded(contents(path), encoding)[0])
+            listed = parse_jkl(decoded(contents(path), encoding))
             within = listed.families.sizes() <= (
                 max_parents if isinstance(max_parents, int) else np.inf
             )

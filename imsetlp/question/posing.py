@@ -40,7 +40,7 @@ def pose(
     if extension(path) == ".json":
         _refuse_options(str(path), score=score, **reading)
         return VectorQuestion(DataVector.load(path), max_parents, str(path), knowledge)
-    table, criterion = read_and_resolve(data, score, **reading)
+    table, criterion = read_and_resolve(data, score, threads, **reading)
     limit = None if on_demand and max_parents == "auto" else max_parents
     question = TableQuestion(table, criterion, limit, knowledge)
     if not on_demand:

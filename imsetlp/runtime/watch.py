@@ -1,6 +1,5 @@
 """Watching over a running job: its time limit, Ctrl-C, its memory and its progress."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -10,9 +9,10 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from imsetlp.errors import InputError, check_number, check_whole
+from imsetlp.errors import InputError, check_number
 from imsetlp.runtime.jit import COMPILE_CLOCK
 from imsetlp.runtime.memory import available_memory
+from imsetlp.runtime.threads import mapped, thread_count
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -34,10 +34,6 @@ class Progress:
     bound: float | None = None
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Watch:
     """Shared by a job and the thread that waits for it. Kernels poll `stop[0]`."""
 
@@ -45,7 +41,7 @@ class Watch:
         if time_limit is not None:
             time_limit = check_number("time_limit", time_limit, least=0)
         self.time_limit = time_limit
-        self.threads = _cores() if threads is None else check_whole("threads", threads, least=1)
+        self.threads = thread_count(threads)
         self.stop = np.zeros(1, np.bool_)
         self.reason: StopReason | None = None
         self.progress = Progress()
@@ -111,10 +107,7 @@ class Watch:
 
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
         """Apply a function to each item, on the job's threads."""
-        if self.threads == 1:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(function, items))
+        return mapped(function, items, self.threads)
 
     def run(
         self,

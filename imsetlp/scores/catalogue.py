@@ -67,20 +67,20 @@ def criterion_from_settings(record: Mapping[str, Any] | None) -> Criterion:
 
 
 def read_and_resolve(
-    data: object, score: Score, **reading: Unpack[ReadingOptions]
+    data: object, score: Score, threads: int | None = None, **reading: Unpack[ReadingOptions]
 ) -> tuple[Table, Criterion]:
     """Read a table, and settle the criterion for it.
 
     By default, categories take BDeu, measurements BGe, and mixed data conditional Gaussian BIC.
     """
     if score is None or isinstance(score, StructurePrior):
-        table = read_table(data, "any", **reading)
+        table = read_table(data, "any", threads=threads, **reading)
         discrete = are_discrete(table)
         name = "bdeu" if discrete.all() else "bic" if discrete.any() else "bge"
         criterion = criterion_named(name, structure_prior=score)
     else:
         criterion = as_criterion(score)
-        table = read_table(data, criterion.accepts, **reading)
+        table = read_table(data, criterion.accepts, threads=threads, **reading)
     table = with_states(table, criterion.prior_states())
     with located(table.source):
         if criterion.structure_prior:

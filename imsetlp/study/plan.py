@@ -161,7 +161,7 @@ class _Block:
 
 def _toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decoded(contents(path), None)[0])
+        return tomllib.loads(decoded(contents(path), None))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"it is not TOML: {error}") from None
 

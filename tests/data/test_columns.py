@@ -43,6 +43,12 @@ def test_booleans_keep_their_spelling(saved):
     }
 
 
+@pytest.mark.parametrize("options", [{}, {"na": -9.5}])
+def test_equal_numbers_are_one_state_once_the_only_fraction_is_gone(options):
+    data = {"a": [1.0, 2.0] * 30 + [-9.5], "b": ["x"] * 60 + ["x" if options else None]}
+    assert states(data, missing="drop", **options)["a"] == ("1", "2")
+
+
 def test_declared_states_all_count():
     column = pd.Categorical(["NA", "b", None], categories=["c", "b", "NA"])
     assert contents(read_table({"a": column}, missing="drop")) == {

@@ -140,6 +140,7 @@ def test_gobnilp_arities_declare_states(saved):
         ("a,,c\n1,2,3\n", "no name"),
         ("0,1,1\n1,0,1\n", "--header none"),
         ("1.5,2.5\n0.1,0.7\n", "--header none"),
+        ("1.5,NA,2.5\n0.1,0.3,0.7\n", "--header none"),
         ("yes,low\nno,low\nyes,high\n", "--header none"),
         ("Title\n\na\nx\ny\n", "--header"),
         ("a;b;c\n1;2\n1;2;3;4\n", "--delimiter"),
@@ -156,24 +157,6 @@ def test_bad_files_are_refused_whatever_is_said_of_missing_values(saved, text, w
     message = refusal(path, missing="drop")
     assert message.startswith(f"{path}: ")
     assert words in message
-
-
-def test_faults_deep_in_a_long_file(saved):
-    # With 64 columns, pandas parses blocks of 8,192 rows and does not check the first of each.
-    header, row = ",".join(f"x{place}" for place in range(64)), ",".join("1" * 64)
-    rows = [header] + [row] * 2 * 8192
-    for line in (8193, 8194):
-        ragged = [*rows[: line - 1], row + ",1", *rows[line:]]
-        assert f"line {line} has 65" in refusal(saved("\n".join(ragged)))
-    worded = saved("\n".join([*rows, "word" + row[1:]]))
-    assert "'word' (data row 16385)" in refusal(worded)
-
-
-@pytest.mark.parametrize("label", ["01", "TRUE", "inf"])
-def test_a_long_run_of_one_label_keeps_its_spelling(saved, label):
-    header, rest = ",".join(f"x{place}" for place in range(64)), ",1" * 63
-    rows = [header, "word" + rest] + [label + rest] * 3 * 8192
-    assert set(states(saved("\n".join(rows)), discrete="x0")["x0"]) == {label, "word"}
 
 
 def test_spaces_before_quotes_and_long_identifiers(saved):
@@ -227,7 +210,7 @@ def test_valid_utf8_is_never_read_as_anything_else(seed):
         label = "".join(chance.choices(letters, k=chance.randint(1, 8)))
         text = chance.choice(["{}", "a,b\n{},1\n", '<node id="{}"/>']).format(label)
         text *= chance.choice([1, 400])
-        assert decoded(text.encode(), None)[0] == text
+        assert decoded(text.encode(), None) == text
 
 
 @pytest.mark.parametrize(

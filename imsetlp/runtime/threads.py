@@ -1,0 +1,28 @@
+"""Spreading work that releases the GIL over threads."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from imsetlp.errors import check_whole
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def thread_count(threads: int | None) -> int:
+    """As many as were asked for, or else one for each core."""
+    if threads is not None:
+        return check_whole("threads", threads, least=1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def mapped(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int
+) -> list[Outcome]:
+    """The function of each item, in order. Of several errors, the first item's is raised."""
+    if threads == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
