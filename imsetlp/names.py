@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -26,6 +26,13 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 def places(names: Iterable[str]) -> dict[str, int]:
     """Each name's number in a list of them."""
     return {name: place for place, name in enumerate(names)}
+
+
+def named_in(items: Iterable[str], names: Container[str]) -> list[str]:
+    """The names in some items. What is not a name may be several, with commas between."""
+    return [
+        name.strip() for item in items for name in ([item] if item in names else item.split(","))
+    ]
 
 
 def nearest_name(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from imsetlp.cli.options import Command
+from imsetlp.names import named_in
 
 if TYPE_CHECKING:
     from imsetlp.knowledge.statements import Knowledge
@@ -56,20 +57,12 @@ def _knowledge(given: dict[str, Any], names: tuple[str, ...]) -> "Knowledge":
     from imsetlp.knowledge.files import read_knowledge
     from imsetlp.knowledge.statements import Knowledge
 
-    def listed(*items: str) -> list[str]:
-        """A name may hold a comma itself."""
-        return [
-            name.strip()
-            for item in items
-            for name in ([item] if item in names else item.split(","))
-        ]
-
     stated = Knowledge(
         require=given["require"],
         forbid=given["forbid"],
-        tiers=map(listed, given["tier"]),
-        roots=listed(*given["roots"]),
-        leaves=listed(*given["leaves"]),
+        tiers=[named_in([tier], names) for tier in given["tier"]],
+        roots=named_in(given["roots"], names),
+        leaves=named_in(given["leaves"], names),
         max_parents=dict(sorted(given["parent_limit"], reverse=True)),
     )
     files = [read_knowledge(path, names) for path in given["knowledge"]]

@@ -9,19 +9,15 @@ from imsetlp.data.cells import Cells
 from imsetlp.data.labels import label_of, quoted
 from imsetlp.data.options import Settings
 from imsetlp.errors import InputError
-from imsetlp.names import in_order, nearest_name
+from imsetlp.names import in_order, named_in, nearest_name
 
 # What pandas calls a column with no name.
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?")
 
 
 def resolved(option: str, given: Iterable[str], names: Collection[str]) -> list[str]:
-    """The columns that an option names. What is not a name may be several, with commas between."""
-    wanted = [
-        label_of(name)
-        for item in given
-        for name in ([item] if label_of(item) in names else item.split(","))
-    ]
+    """The columns that an option names."""
+    wanted = [label_of(name) for name in named_in(map(label_of, given), names)]
     for name in wanted:
         if name not in names:
             nearest = nearest_name(name, names)

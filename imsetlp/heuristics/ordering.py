@@ -122,7 +122,7 @@ def _annealed(real: Families, walk: Walk) -> Network | None:
     n, random = real.n, walk.random
     if (np.diff(real.start) == 0).any():
         return None
-    tops, bottoms = real.score[real.start[:-1]], real.score[real.start[1:] - 1]
+    tops, bottoms = real.score[real.best], real.score[real.worst]
     spread = float((tops - bottoms).sum())
     # Each variable needs an empty parent set. A stand-in loses more than all others can gain.
     stand_ins = sorted_families(n, np.arange(n), np.full((n, 1), n), bottoms - spread - 1)[0]

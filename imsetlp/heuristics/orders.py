@@ -51,7 +51,7 @@ class OrderSearch:
 def quick_choice(families: Families) -> Ints:
     """A good network, from a few sweeps that no watch cuts short."""
     sweeps = min(10, 2 + 2_000_000 // families.size)
-    best, worst = families.score[families.start[:-1]], families.score[families.start[1:] - 1]
+    best, worst = families.score[families.best], families.score[families.worst]
     temperatures = np.mean(best - worst) * np.geomspace(0.1, 0.001, sweeps)
     search = OrderSearch(families, np.zeros(1, np.bool_))
     return search.improve(np.arange(families.n), temperatures)[1]

@@ -32,6 +32,16 @@ class Families(NamedTuple):
     def size(self) -> int:
         return len(self.score)
 
+    @property
+    def best(self) -> Ints:
+        """Each variable's best family, with no regard for cycles."""
+        return self.start[:-1]
+
+    @property
+    def worst(self) -> Ints:
+        """Each variable's last family: its empty parent set, once dominated ones are gone."""
+        return self.start[1:] - 1
+
     def take(self, which: Ints | Flags) -> "Families":
         """The families at some rising indices, or under a mask."""
         child = self.child[which]

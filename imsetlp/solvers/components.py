@@ -23,7 +23,7 @@ class Component(NamedTuple):
 
     def own_choice(self, choice: Ints) -> Ints:
         """A whole network's families here. One that was left out gives way to the empty set."""
-        own = self.families.start[1:] - 1
+        own = self.families.worst
         kept = np.flatnonzero(np.isin(self.origin, choice))
         own[self.families.child[kept]] = kept
         return own
@@ -35,7 +35,7 @@ def components(families: Families) -> Iterator[Component]:
     candidate = np.zeros((n, n + 1), np.bool_)
     candidate[families.child[:, None], families.parents] = True
     candidate = candidate[:, :n]
-    loss = families.score - families.score[families.start[:-1]][families.child]
+    loss = families.score - families.score[families.best][families.child]
     relative, left = families._replace(score=loss), np.ones(n, np.bool_)
     while left.any():
         seed = int(left.argmax())

@@ -46,7 +46,7 @@ class Search:
 
     def __init__(self, families: Families, watch: Watch) -> None:
         self._families, self._watch = families, watch
-        self._ceiling = float(families.score[families.start[:-1]].sum())
+        self._ceiling = float(families.score[families.best].sum())
         self.parts = sorted(components(families), key=lambda part: len(part.variables))
         self.standings = [Standing(p.families, p.real_network(), self._report) for p in self.parts]
 

@@ -26,7 +26,7 @@ class _Search(NamedTuple):
 def likely_pairs(families: Families) -> Cuts:
     """Clusters of two variables that each gain much from a family with the other. A head start."""
     n = families.n
-    gain = families.score - families.score[families.start[1:] - 1][families.child]
+    gain = families.score - families.score[families.worst][families.child]
     best = np.zeros((n, n + 1))
     for parent in families.parents.T:
         np.maximum.at(best.ravel(), families.child * np.intp(n + 1) + parent, gain)

@@ -29,9 +29,9 @@ class Master:
         self._cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
         self._enforced = np.empty(0, np.bool_)
         self.retired = blank_cuts(0, n)
-        empty_sets = families.start[1:] - 1
+        empty_sets = families.worst
         self._lp.add_columns(np.array([families.score[empty_sets].sum() - 1]), np.ones((1, n)))
-        self._add_columns(np.flatnonzero(self._marked(families.start[:-1], empty_sets)))
+        self._add_columns(np.flatnonzero(self._marked(families.best, empty_sets)))
 
     @property
     def work(self) -> float:
@@ -127,7 +127,7 @@ class Master:
         """Take out the columns that are forbidden or far from entering."""
         cost = np.abs(vertex.reduced_cost[1:])
         allowed = self._marked(self._live)[self._columns]
-        anchor = self._marked(incumbent, self._families.start[1:] - 1)[self._columns]
+        anchor = self._marked(incumbent, self._families.worst)[self._columns]
         cost[allowed & anchor] = 0.0
         room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self._cuts.size, len(cost) - 1)
         far = cost > np.where(allowed, max(np.partition(cost, room)[room], 1e-4), 1e-6)

@@ -18,7 +18,7 @@ _PROGRESS = 0.2
 def probed(prices: Prices, threshold: float, most_work: float, watch: Watch) -> Prices:
     """Less some more families that are in no network above the threshold."""
     families = prices.families
-    best = families.score[families.start[:-1]]
+    best = families.score[families.best]
     master = Master(families._replace(score=families.score - best[families.child]), watch)
     master.add_cuts(prices.cuts)
     separator, threshold = Separator(random_state(), watch.stop), threshold - best.sum()
