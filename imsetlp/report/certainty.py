@@ -7,7 +7,8 @@ from imsetlp.graphs import DAG, essential_graph
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.report.words import Record, aligned, link
+from imsetlp.report.records import Record, forbids_arrows, lists_parent_sets
+from imsetlp.report.words import aligned, link
 
 LEAST_PROBABILITY = 0.01
 _MOST_NETWORKS, _MOST_CHANGES = 10, 4
@@ -24,7 +25,7 @@ def differences(result: Record, most: int) -> Iterator[list[str]]:
     knowledge = Knowledge(**result["settings"].get("knowledge", {}))
     names, columns = tuple(result["parents"]), result["data"].get("columns", {})
     constraints = Constraints.of(knowledge, names)
-    if "forbidden_arrows" in (result["settings"]["score"] or {}):
+    if forbids_arrows(result):
         discrete = [v for v, name in enumerate(names) if columns[name]["kind"] == "discrete"]
         continuous = [v for v in range(len(names)) if v not in discrete]
         constraints = constraints.banning(Ban(continuous, discrete))
@@ -71,7 +72,7 @@ def _margins(result: Record) -> Iterator[str]:
         )
         for margin in weakest_first(result["margins"])
     ]
-    yield from aligned([("edge", "direction", ""), *rows])
+    yield from aligned([("edge", "direction", ""), *rows], "rrl")
 
 
 def _runners_up(result: Record) -> Iterator[str]:
@@ -87,7 +88,7 @@ def _runners_up(result: Record) -> Iterator[str]:
         rows.append(
             (f"{network['score']:.4f}", *figures, ", ".join(changes[:_MOST_CHANGES]) + rest)
         )
-    yield from aligned(rows)
+    yield from aligned(rows, "rrrl")
     if len(top) > _MOST_NETWORKS:
         yield f"  ... and {len(top) - _MOST_NETWORKS:,} more, in --json (result.top)"
     if not ranking["complete"]:
@@ -95,21 +96,18 @@ def _runners_up(result: Record) -> Iterator[str]:
         yield f"  The list is cut short, {cause}."
     doubtful = [edge for edge in ranking["edge_shares"] if 0.0095 < edge["share"] < 0.9905]
     if doubtful:
-        yield from (
-            "",
-            "Edges in doubt, by their share of that list, which is no posterior over all graphs",
-        )
-        yield from aligned(
-            [(f"{e['share']:.3f}", link(e["from"], e["to"], e["directed"])) for e in doubtful]
-        )
+        yield ""
+        yield "Edges in doubt, by their share of that list, which is no posterior over all graphs"
+        shares = [(f"{e['share']:.3f}", link(e["from"], e["to"], e["directed"])) for e in doubtful]
+        yield from aligned(shares, "rl")
 
 
 def _posterior(result: Record) -> Iterator[str]:
     share, edges = result["posterior"]["optimal_class"], likely_edges(result["posterior"])
     yield f"Posterior over all DAGs: the optimal class has probability {share:.4g}"
     rows = [(f"{either:.3f}", f"{forward:.3f}", arrow) for arrow, forward, either in edges]
-    yield from aligned([("edge", "arrow", f"(edges from {LEAST_PROBABILITY})"), *rows])
+    yield from aligned([("edge", "arrow", f"(edges from {LEAST_PROBABILITY})"), *rows], "rrl")
 
 
 def _among(result: Record) -> str:
-    return ", among the listed parent sets" if "parent_sets" in result["data"] else ""
+    return ", among the listed parent sets" if lists_parent_sets(result) else ""

@@ -4,18 +4,13 @@ from base64 import b64encode
 
 from imsetlp.errors import InputError
 from imsetlp.report.markup import tag
+from imsetlp.report.records import Record
 from imsetlp.report.sketch import sketch_of
 from imsetlp.report.svg import svg
-from imsetlp.report.text import summary
-from imsetlp.report.words import Record
+from imsetlp.report.text import headline, summary
 
 # With more variables and edges, a picture is too fine for a cell and not worth the wait.
 _MOST_ITEMS = 600
-
-
-def headline(result: Record) -> list[str]:
-    """The verdict and its circumstances: the lines of the summary above its lists."""
-    return summary(result).partition("\n\n")[0].split("\n")
 
 
 def mime_bundle(result: Record) -> dict[str, str]:

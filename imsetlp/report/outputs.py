@@ -1,6 +1,5 @@
 """Saving in the format that a file's extension names. Any other extension gets JSON."""
 
-import json
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from imsetlp.data.writing import check_not_input, check_plain
 from imsetlp.errors import InputError
+from imsetlp.report.records import Record, json_text
 from imsetlp.report.sketch import Sketch, sketch_of
-from imsetlp.report.words import Record
 from imsetlp.runtime.extras import needing
 from imsetlp.runtime.files import check_writable, write_atomically
 
@@ -21,6 +20,14 @@ Fit = Callable[[], "FittedNetwork"]
 _PLOTTED = (".png", ".pdf")
 _OF_SKETCHES = (".csv", ".dot", ".gv", ".graphml", ".svg", *_PLOTTED)
 WITH_PARAMETERS = (".bif", ".html")
+
+
+def check_destination(path: Path, *inputs: object) -> Path:
+    """Refuse a path that cannot be written, or that would replace one of the inputs."""
+    check_writable(path)
+    check_plain(path)
+    check_not_input(path, *inputs)
+    return path
 
 
 def check_format(path: str | os.PathLike[str] | None, *, graph_only: bool = False) -> None:
@@ -45,9 +52,11 @@ def save_graph(path: str | os.PathLike[str], sketch: Sketch, record: Record) -> 
     The file named by `record["data"]["source"]`, if there is one, is never replaced.
     """
     check_format(path, graph_only=True)
-    path = _checked(path, record)
-    suffix = path.suffix.lower()
-    write_atomically(path, _rendered(sketch, suffix) if suffix in _OF_SKETCHES else _json(record))
+    path = check_destination(Path(path), record.get("data", {}).get("source"))
+    if (suffix := path.suffix.lower()) in _OF_SKETCHES:
+        write_atomically(path, _rendered(sketch, suffix))
+    else:
+        write_atomically(path, f"{json_text(record)}\n".encode())
 
 
 def save_result(
@@ -58,7 +67,7 @@ def save_result(
     if suffix not in WITH_PARAMETERS:
         save_graph(path, sketch_of(result), result)
         return
-    path = _checked(path, result)
+    path = check_destination(Path(path), result["data"]["source"])
     if suffix == ".html":
         from imsetlp.report.page.document import document
 
@@ -70,17 +79,6 @@ def save_result(
             f"{path}: BIF holds probabilities, which need the table; "
             "give it with `imsetlp show RESULT --data DATA` (data=)"
         )
-
-
-def _checked(path: str | os.PathLike[str], record: Record) -> Path:
-    check_writable(path := Path(path))
-    check_plain(path)
-    check_not_input(path, record.get("data", {}).get("source"))
-    return path
-
-
-def _json(record: Record) -> bytes:
-    return f"{json.dumps(record, indent=2, allow_nan=False)}\n".encode()
 
 
 def _rendered(sketch: Sketch, suffix: str) -> bytes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from imsetlp.graphs import essential_graph
+from imsetlp.report.records import Record, is_score_equivalent
 
 FORMAT, FORMAT_VERSION = "imsetlp-graph", 1
 
@@ -52,10 +53,10 @@ class Sketch:
         return tuple(name for name in self.names if name not in linked)
 
 
-def sketch_of(result: dict[str, Any]) -> Sketch:
+def sketch_of(result: Record) -> Sketch:
     """A saved result's essential graph. Each open edge has its ends as in the result's DAG."""
     essential, parents = result["essential_graph"], result["parents"]
-    equivalent = (result["settings"]["score"] or {}).get("score_equivalent", True)
+    otherwise: Kind = "open" if is_score_equivalent(result) else "criterion"
     # Each group lies within the arrows, and overrules those before it.
     groups: dict[Kind, Any] = {
         "criterion": essential["arrows"],
@@ -63,17 +64,15 @@ def sketch_of(result: dict[str, Any]) -> Sketch:
         "knowledge": essential.get("by_knowledge", ()),
     }
     kinds = {tuple(arrow): kind for kind, arrows in groups.items() for arrow in arrows}
+    # A margin of None says that no network does without the edge.
     margins = {
-        frozenset((margin["from"], margin["to"])): margin["adjacency"]
-        for margin in result.get("margins", ())
+        frozenset((m["from"], m["to"])): math.inf if m["adjacency"] is None else m["adjacency"]
+        for m in result.get("margins", ())
     }
 
     def edge(tail: str, head: str) -> Edge:
-        kind = kinds.get((tail, head), "open" if equivalent else "criterion")
-        margin = margins.get(frozenset((tail, head)), math.nan)
-        # A margin of None says that no network does without the edge.
-        value = math.inf if margin is None else None if math.isnan(margin) else margin
-        return Edge(tail, head, kind, value)
+        kind = kinds.get((tail, head), otherwise)
+        return Edge(tail, head, kind, margins.get(frozenset((tail, head))))
 
     edges = tuple(edge(tail, head) for head, tails in parents.items() for tail in tails)
     return Sketch(tuple(parents), edges, "margin" if margins else None)

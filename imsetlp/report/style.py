@@ -6,6 +6,7 @@ from typing import NamedTuple
 from imsetlp.report.sketch import Kind, Measure
 
 INK, PAPER, BOX = "#1f2933", "#ffffff", "#f1f4f8"
+BLUE, ORANGE = "#1673b8", "#c8500a"
 FONTS = ("Helvetica", "Arial", "Liberation Sans")
 FONT_SIZE = 13.0
 
@@ -23,9 +24,9 @@ class Look(NamedTuple):
 
 LOOKS: dict[Kind, Look] = {
     "compelled": Look("oriented by the data", "#323f4b"),
-    "knowledge": Look("oriented by knowledge", "#c8500a", hollow=True),
+    "knowledge": Look("oriented by knowledge", ORANGE, hollow=True),
     "criterion": Look("oriented by the criterion", "#8a4fa8", dashed=True, hollow=True),
-    "open": Look("direction open", "#1673b8", dashed=True, headed=False),
+    "open": Look("direction open", BLUE, dashed=True, headed=False),
 }
 SCALES: dict[Measure, dict[float, str]] = {
     "margin": {1: "margin 1", 10: "10", 100: "100", _THICKEST_MARGIN: f"≥ {_THICKEST_MARGIN}"},

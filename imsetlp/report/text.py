@@ -5,7 +5,8 @@ from collections import defaultdict
 from itertools import accumulate
 
 from imsetlp.report.certainty import certainty
-from imsetlp.report.words import Record, counted, link, shown
+from imsetlp.report.records import Record, forbids_arrows, is_score_equivalent, lists_parent_sets
+from imsetlp.report.words import aligned, counted, link, shown, with_parents
 
 _WIDTH, _TAB_STOP, _GUTTER = 94, 16, 3
 _MOST_LINES = 28
@@ -27,8 +28,13 @@ _FOLLOW_UPS = {
 }
 
 
+def headline(result: Record) -> list[str]:
+    """The verdict and its circumstances, which head the summary."""
+    return [_verdict(result), _figures(result), _circumstances(result), *_remarks(result)]
+
+
 def summary(result: Record) -> str:
-    lines = [_verdict(result), _figures(result), _circumstances(result), *_remarks(result)]
+    lines = headline(result)
     sections = [section for section in _sections(result) if section[1]]
     room = _MOST_LINES + 3 - len(lines)
     for place, (title, items) in enumerate(sections):
@@ -42,12 +48,11 @@ def evaluation_summary(evaluation: Record) -> str:
     """A given graph's score, and each variable's share of it."""
     about = f"{counted(evaluation['data']['rows'], 'row')}, {_criterion(evaluation['criterion'])}"
     lines = [f"score {evaluation['score']:.4f}   {about}", *_kinds(evaluation["data"]), ""]
-    shares = {name: f"{score:.4f}" for name, score in evaluation["by_node"].items()}
-    width = max(map(len, shares.values()))
-    for name, share in shares.items():
-        parents = ", ".join(map(shown, evaluation["parents"][name]))
-        lines.append(f"  {share:>{width}}  {shown(name)}{f' <- {parents}' if parents else ''}")
-    return "\n".join(lines)
+    shares = [
+        (f"{score:.4f}", with_parents(name, evaluation["parents"][name]))
+        for name, score in evaluation["by_node"].items()
+    ]
+    return "\n".join([*lines, *aligned(shares, "rl")])
 
 
 def _verdict(result: Record) -> str:
@@ -55,7 +60,7 @@ def _verdict(result: Record) -> str:
     scope = "all networks"
     if limit is not None:
         scope = f"networks with at most {counted(limit, 'parent')}"
-    if "parent_sets" in result["data"]:
+    if lists_parent_sets(result):
         scope = "the listed parent sets" + ("" if limit is None else f", in {scope}")
     if "knowledge" in result["settings"]:
         scope += ", given the knowledge"
@@ -111,7 +116,7 @@ def _remarks(result: Record) -> list[str]:
     remarks = _kinds(result["data"])
     if result["data"].get("encoding_guessed"):
         remarks.append("Read as Windows-1252, by guess; --encoding (encoding=) names another.")
-    if "forbidden_arrows" in (result["settings"]["score"] or {}):
+    if forbids_arrows(result):
         remarks.append("No arrow may lead from a continuous variable to a discrete one.")
     if "knowledge_cost" in result:
         remarks.append(f"The knowledge cost {result['knowledge_cost']:.4f} in score.")
@@ -125,9 +130,7 @@ def _remarks(result: Record) -> list[str]:
 
 def _sections(result: Record) -> list[tuple[str, list[str]]]:
     arrows, edges = result["essential_graph"]["arrows"], result["essential_graph"]["edges"]
-    criterion, oriented = result["settings"]["score"] or {}, "Arrows that the data orient"
-    if "forbidden_arrows" in criterion:
-        oriented = "Arrows that the data or that rule orient"
+    oriented = f"Arrows that the data{' or that rule' if forbids_arrows(result) else ''} orient"
     known = result["essential_graph"].get("by_knowledge", [])
     linked = {name for pair in arrows + edges for name in pair}
     return [
@@ -141,19 +144,19 @@ def _sections(result: Record) -> list[tuple[str, list[str]]]:
 def _arrows(title: str, arrows: list[list[str]], result: Record) -> tuple[str, list[str]]:
     tails = defaultdict(list)
     for tail, head in arrows:
-        tails[head].append(shown(tail))
-    items = [f"{shown(v)} <- {', '.join(tails[v])}" for v in result["parents"] if v in tails]
+        tails[head].append(tail)
+    items = [with_parents(v, tails[v]) for v in result["parents"] if v in tails]
     return f"{title} ({len(arrows)})", items
 
 
 def _open_edges(result: Record) -> tuple[str, list[str]]:
     edges = result["essential_graph"]["edges"]
-    if (result["settings"]["score"] or {}).get("score_equivalent", True):
+    if is_score_equivalent(result):
         title = f"Edges whose direction the data leave open ({len(edges)})"
         return title, [link(one, other, False) for one, other in edges]
     title = f"Arrows that only the criterion orients, as it is not score equivalent ({len(edges)})"
     arrows = [(a, b) if a in result["parents"][b] else (b, a) for a, b in edges]
-    return title, [f"{shown(head)} <- {shown(tail)}" for tail, head in arrows]
+    return title, [with_parents(head, [tail]) for tail, head in arrows]
 
 
 def _packed(items: list[str], most_lines: int) -> list[str]:

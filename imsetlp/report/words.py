@@ -1,17 +1,22 @@
 """Names, counts and tables, as every text writes them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from imsetlp.names import in_order
-
-Record = dict[str, Any]
 
 
 def shown(name: str) -> str:
     """A name as it is, or quoted where it could be taken for something else."""
     marks = (",", "  ", "<-", "->", "--")
     return name if name.isprintable() and not any(mark in name for mark in marks) else repr(name)
+
+
+def listing(names: Iterable[str]) -> str:
+    return ", ".join(map(shown, names))
+
+
+def with_parents(child: str, parents: Sequence[str], mark: str = "<-") -> str:
+    return f"{shown(child)} {mark} {listing(parents)}" if parents else shown(child)
 
 
 def link(tail: str, head: str, directed: bool) -> str:
@@ -23,7 +28,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Numbers to the right, and then one column of text."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
-    return ["  ".join(["", *map(str.rjust, row, widths), row[-1]]).rstrip() for row in rows]
+def padded(rows: Sequence[Sequence[str]], alignment: str) -> list[list[str]]:
+    """Cells of equal width down each column. `alignment` has "l" or "r" for each, as in LaTeX."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        [
+            cell.rjust(width) if side == "r" else cell.ljust(width)
+            for cell, width, side in zip(row, widths, alignment, strict=True)
+        ]
+        for row in rows
+    ]
+
+
+def aligned(rows: Sequence[Sequence[str]], alignment: str, indent: str = "  ") -> list[str]:
+    """The lines of a table on the screen."""
+    return [(indent + "  ".join(cells)).rstrip() for cells in padded(rows, alignment)]

@@ -1,6 +1,5 @@
 """How firmly the data hold each edge: the optimal networks of resamples."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from imsetlp.knowledge.constraints import Constraints
 from imsetlp.learning import learn
 from imsetlp.question import KnowledgeSource, Question, TableQuestion, pose
 from imsetlp.report.outputs import save_graph
+from imsetlp.report.records import json_text
 from imsetlp.report.sketch import Edge, Sketch
 from imsetlp.report.svg import svg
 from imsetlp.result import Result
@@ -28,9 +28,10 @@ from imsetlp.scores.custom import LocalScore, SetScore
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.study.averaging import Average, Tally, average, tallies
 from imsetlp.study.bootstrap_text import summary
+from imsetlp.study.packing import Files
 from imsetlp.study.pools import outcomes, pool_for
 from imsetlp.study.resampling import Resampler
-from imsetlp.study.tasks import Files, Task
+from imsetlp.study.tasks import Task
 
 FORMAT, FORMAT_VERSION = "imsetlp-bootstrap", 1
 
@@ -103,7 +104,7 @@ class Bootstrap:
         }
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+        return json_text(self.to_dict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON, or the averaged network as .svg, .png, .pdf, .dot, .graphml or .csv."""

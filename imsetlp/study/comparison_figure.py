@@ -6,13 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from imsetlp.report.records import Record
 from imsetlp.report.spelling import spelt
-from imsetlp.report.style import INK
-from imsetlp.report.words import Record
-from imsetlp.study.comparison_tables import Row, caption, gap_text, references
+from imsetlp.report.style import BLUE, INK
+from imsetlp.study.comparison_tables import caption, gap_text, references
+from imsetlp.study.contestants import FINISHED
 from imsetlp.study.rendering import PAGE_WIDTH, rendered
 
-_BLUE, _ORANGE, _GREY = "#1673b8", "#f0a35e", "#9aa5b1"
+_PALE_ORANGE, _GREY = "#f0a35e", "#9aa5b1"
 _LONGEST_NAME = 28
 
 
@@ -36,19 +37,19 @@ def _drawing(comparison: Record) -> Figure:
     return drawing
 
 
-def _label(row: Row) -> str:
+def _label(row: Record) -> str:
     name = spelt(row["method"])
     name = name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
-    plain = row["status"] in ("optimal", "heuristic", "given")
+    plain = row["status"] in (*FINISHED, "given")
     return name if plain else f"{name} ({row['status'].replace('_', ' ')})"
 
 
-def _draw_gaps(axes: Axes, rows: list[Row]) -> None:
+def _draw_gaps(axes: Axes, rows: list[Record]) -> None:
     """The bar is the gap that is certain, and a line runs on to the bound."""
     for place, row in enumerate(rows):
         if row["gap_range"]:
             least, most = row["gap_range"]
-            axes.barh(place, least or 0, 0.6, color=_GREY if row["status"] == "outside" else _BLUE)
+            axes.barh(place, least or 0, 0.6, color=_GREY if row["status"] == "outside" else BLUE)
             if most is not None and most != least:
                 axes.plot([least or 0, most], [place, place], "-|", c=INK, lw=0.8, markevery=[1])
             _write(axes, gap_text(row), max(0, least or 0, most or 0), place)
@@ -58,8 +59,8 @@ def _draw_gaps(axes: Axes, rows: list[Row]) -> None:
     axes.set_xlabel("Optimum − score")
 
 
-def _draw_distances(axes: Axes, rows: list[Row]) -> None:
-    colours = {"optimum": _BLUE, "truth": _ORANGE}
+def _draw_distances(axes: Axes, rows: list[Record]) -> None:
+    colours = {"optimum": BLUE, "truth": _PALE_ORANGE}
     names = references(rows)
     height = 0.4 if len(names) > 1 else 0.6
     for order, name in enumerate(names):
@@ -71,17 +72,13 @@ def _draw_distances(axes: Axes, rows: list[Row]) -> None:
     _leave_room(axes, 0.15)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set_xlabel("Structural Hamming distance")
-    place_above: dict[str, Any] = {
-        "loc": "lower center",
-        "bbox_to_anchor": (0.5, 1),
-        "borderaxespad": 0,
-    }
-    axes.legend(ncols=2, frameon=False, handlelength=1, columnspacing=1, **place_above)
+    above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+    axes.legend(ncols=2, handlelength=1, columnspacing=1, **above)
 
 
-def _draw_seconds(axes: Axes, rows: list[Row]) -> None:
+def _draw_seconds(axes: Axes, rows: list[Record]) -> None:
     timed = {place: row["seconds"] for place, row in enumerate(rows) if row["seconds"]}
-    axes.plot([*timed.values()], [*timed], "o", c=_BLUE, ms=4)
+    axes.plot([*timed.values()], [*timed], "o", c=BLUE, ms=4)
     for place, seconds in timed.items():
         _write(axes, f" {seconds:.2g}" if seconds < 10 else f" {seconds:.0f}", seconds, place)
     axes.set_xscale("log")

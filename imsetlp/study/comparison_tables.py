@@ -1,22 +1,19 @@
 """A comparison as a table: on the screen, in JSON, in CSV, in Markdown and in LaTeX."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
 from imsetlp.errors import InputError
+from imsetlp.report.records import Record, json_text
 from imsetlp.report.spelling import spelt
-from imsetlp.report.words import Record
+from imsetlp.report.words import aligned
 from imsetlp.runtime.extras import needing
 from imsetlp.study.escaping import in_latex, in_markdown
-from imsetlp.study.typesetting import booktabs, latex_row, markdown_row, padded
-
-Row = dict[str, Any]
+from imsetlp.study.typesetting import booktabs, latex_row, markdown_row
 
 _HEADS = {
     "shd": "SHD",
@@ -46,11 +43,11 @@ def writer_for(path: Path) -> Callable[[Record], bytes]:
 def json_list(comparison: Record) -> str:
     """Each row names its format and its settings, so that lists can be joined."""
     about = {key: comparison[key] for key in ("format", "format_version", "settings")}
-    return json.dumps([row | about for row in comparison["rows"]], indent=2, allow_nan=False)
+    return json_text([row | about for row in comparison["rows"]])
 
 
-def frame_of(rows: Sequence[Row]) -> pd.DataFrame:
-    def flat(row: Row) -> Row:
+def frame_of(rows: Sequence[Record]) -> pd.DataFrame:
+    def flat(row: Record) -> Record:
         least, most = row["gap_range"] or (None, None)
         numbers = {key: row[key] for key in ("score", "gap", "seconds")}
         numbers |= {"gap_at_least": least, "gap_at_most": most}
@@ -84,7 +81,7 @@ def caption(comparison: Record) -> str:
     return f"The optimum {about} is not proved; it is {_between(best, bound, 4)}."
 
 
-def gap_text(row: Row) -> str:
+def gap_text(row: Record) -> str:
     if row["gap"] is not None or row["gap_range"] is None:
         return _number(row["gap"], 2)
     least, most = row["gap_range"]
@@ -107,39 +104,39 @@ def _number(value: float | None, digits: int) -> str:
     return f"{value:.1g}" if 0 < abs(value) < 10**-digits else f"{value:.{digits}f}"
 
 
-def references(rows: Sequence[Row]) -> list[str]:
+def references(rows: Sequence[Record]) -> list[str]:
     return [name for name in ("optimum", "truth") if any(row[f"to_{name}"] for row in rows)]
 
 
-def _scores(rows: Sequence[Row]) -> list[list[str]]:
-    def cells(row: Row) -> list[str]:
+def _scores(rows: Sequence[Record]) -> list[list[str]]:
+    def cells(row: Record) -> list[str]:
         numbers = _number(row["score"], 2), gap_text(row), _number(row["seconds"], 3)
         return [spelt(row["method"]), row["status"].replace("_", " "), *numbers]
 
     return [["method", "status", "score", "gap", "seconds"], *map(cells, rows)]
 
 
-def _distances(rows: Sequence[Row], reference: str) -> list[list[str]]:
-    def cells(row: Row) -> list[str]:
+def _distances(rows: Sequence[Record], reference: str) -> list[list[str]]:
+    def cells(row: Record) -> list[str]:
         found = row[f"to_{reference}"] or {}
         return [spelt(row["method"]), *(_number(found.get(key), 2) for key in _HEADS)]
 
     return [["method", *_HEADS.values()], *map(cells, rows)]
 
 
-def _notes(rows: Sequence[Row]) -> list[str]:
+def _notes(rows: Sequence[Record]) -> list[str]:
     return [spelt(f"{row['method']}: {row['note']}") for row in rows if row["note"]]
 
 
 def _aligned(table: list[list[str]]) -> list[str]:
-    return ["  ".join(["", *cells]) for cells in padded(table, _alignment(table[0]))]
+    return aligned(table, _alignment(table[0]))
 
 
 def _alignment(heads: list[str]) -> str:
     return "".join("l" if head in ("method", "status") else "r" for head in heads)
 
 
-def _for_a_paper(rows: Sequence[Row]) -> list[list[str]]:
+def _for_a_paper(rows: Sequence[Record]) -> list[list[str]]:
     """One table that fits a page: the last reference's precisions and recalls only."""
     table, names = _scores(rows), references(rows)
     for reference in names:
@@ -149,7 +146,7 @@ def _for_a_paper(rows: Sequence[Row]) -> list[list[str]]:
     return table
 
 
-def _spans(rows: Sequence[Row]) -> list[tuple[str, int]]:
+def _spans(rows: Sequence[Record]) -> list[tuple[str, int]]:
     """Each reference, and its number of columns in `_for_a_paper`."""
     names = references(rows)
     return [(name, len(_HEADS) if name == names[-1] else 2) for name in names]

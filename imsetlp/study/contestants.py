@@ -27,6 +27,8 @@ EXACT = "exact"
 HEURISTICS: tuple[str, ...] = get_args(Heuristic)
 # What `learn` calls each of imsetlp's own methods.
 OWN_METHODS = {EXACT: "auto"} | {name: name for name in ("ilp", "dp", *HEURISTICS)}
+# The statuses of a method that ended as planned.
+FINISHED = ("optimal", "heuristic")
 _SHORT_SECONDS = 2
 
 
@@ -101,8 +103,7 @@ def _own(question: TableQuestion, options: Mapping[str, Any]) -> Answer:
 
     first = _timed(run)
     # A first run also loads compiled code, which would be most of a short one.
-    finished = first.status in ("optimal", "heuristic")
-    if not finished or (first.seconds or 0) >= _SHORT_SECONDS:
+    if first.status not in FINISHED or (first.seconds or 0) >= _SHORT_SECONDS:
         return first
     second = _timed(run)
     return first if second.status == "time_limit" else second

@@ -27,8 +27,8 @@ from imsetlp.study.keys import (
     text_of,
 )
 from imsetlp.study.methods import Method, methods_of
+from imsetlp.study.packing import Files, digest, parameters_of
 from imsetlp.study.sources import SOURCE_KEYS, Sample, Source, source_of
-from imsetlp.study.tasks import Files, digest, parameters_of
 
 FILE_VERSION = 1
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Protocol, TypeVar
 
 from imsetlp.errors import InputError, check_whole
-from imsetlp.runtime.watch import Watch
+from imsetlp.runtime.threads import thread_count
 from imsetlp.study.supervising import Crew
 from imsetlp.study.tasks import Outcome, Task
 
@@ -56,7 +56,7 @@ def outcomes(pool: Pool, tasks: Iterable[tuple[Label, Task]]) -> Iterator[tuple[
 
 
 def cores() -> int:
-    return Watch(threads=None).threads
+    return thread_count(None)
 
 
 class _LocalPool:

@@ -15,7 +15,7 @@ from imsetlp.learning import learn
 from imsetlp.models.random_networks import random_network
 from imsetlp.question import pose
 from imsetlp.scores.criterion import Criterion
-from imsetlp.study.contestants import Answer, scored
+from imsetlp.study.contestants import EXACT, Answer, scored
 from imsetlp.study.distances import distances
 from imsetlp.study.methods import Method
 from imsetlp.study.sources import Sample
@@ -40,7 +40,7 @@ class Run(NamedTuple):
 def perform(run: Run) -> dict[str, Any]:
     """The columns that the run adds to its row."""
     dag, columns = _by_learner(run) if run.method.foreign else _by_imsetlp(run)
-    columns["versions"] = versions(run.method)
+    columns["versions"] = _versions(run.method)
     if dag is None:
         return columns
     if run.sample.truth:
@@ -53,7 +53,7 @@ def check_learner(method: Method) -> None:
 
 
 @functools.cache
-def versions(method: Method) -> dict[str, str | None]:
+def _versions(method: Method) -> dict[str, str | None]:
     found: dict[str, str | None] = {"imsetlp": imsetlp.__version__}
     found |= {"python": platform.python_version(), "platform": platform.platform()}
     for library in (*_LIBRARIES, *method.name.split(":")[:-1]):
@@ -87,7 +87,7 @@ def _by_imsetlp(run: Run) -> tuple[DAG, dict[str, Any]]:
 def _warm_up(method: Method) -> None:
     """Solve a toy, so that no run is timed while it imports. `exact` may turn to either solver."""
     toy = random_network(5).sample(300, seed=0)
-    for each in (Method("ilp"), Method("dp")) if method.name == "exact" else (method,):
+    for each in (Method("ilp"), Method("dp")) if method.name == EXACT else (method,):
         learn(toy, max_parents=2, threads=1, **each.options)
 
 
@@ -104,6 +104,5 @@ def _by_learner(run: Run) -> tuple[DAG | None, dict[str, Any]]:
     except NoExtensionError as error:
         return None, {"status": "no_dag", "message": str(error), "seconds": stopwatch.seconds}
     answer, score = scored(Answer("heuristic", dag), question)
-    status = answer.status if answer.dag else "crashed"
     figures = {"score": score, "seconds": stopwatch.seconds}
-    return answer.dag, {"status": status, "message": answer.note, **figures}
+    return answer.dag, {"status": answer.status, "message": answer.note, **figures}

@@ -1,16 +1,7 @@
 """A piece of work that can be done in another process or on another machine, and its outcome."""
 
-import dataclasses
-import functools
-import hashlib
-import io
 import math
-import pickle
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
-
-from imsetlp.scores.criterion import Criterion
 
 Failure = Literal["refused", "crashed", "hung", "memory_limit"]
 
@@ -32,47 +23,5 @@ class Outcome(NamedTuple):
     message: str | None = None
 
 
-class Files(dict[Path, bytes]):
-    """Each file as it was when first asked for, so that a later edit reaches no task."""
-
-    def __missing__(self, path: Path) -> bytes:
-        return self.setdefault(path, path.read_bytes())
-
-    def packed(self, function: Callable[..., object], *arguments: object) -> bytes:
-        """A call, with the contents of every Path in it, so that it needs no shared disk."""
-        _Packer(stream := io.BytesIO(), self).dump(functools.partial(function, *arguments))
-        return stream.getvalue()
-
-
-class _Packer(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO, files: Files) -> None:
-        super().__init__(stream)
-        self._files = files
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Path):
-            return _unpacked_file, (value.name, self._files[value])
-        if isinstance(value, Criterion):  # Its parameters travel, and not what it has cached.
-            return functools.partial(type(value), **parameters_of(value)), ()
-        return NotImplemented
-
-
 def one_line(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())
-
-
-def digest(*parts: bytes) -> str:
-    of_parts = b"".join(hashlib.sha256(part).digest() for part in parts)
-    return hashlib.sha256(of_parts).hexdigest()[:16]
-
-
-def parameters_of(criterion: Criterion) -> dict[str, Any]:
-    return {field.name: getattr(criterion, field.name) for field in dataclasses.fields(criterion)}
-
-
-def _unpacked_file(name: str, content: bytes) -> Path:
-    """A copy under the worker's own folder."""
-    folder = Path(digest(content)).absolute()
-    folder.mkdir(exist_ok=True)
-    (folder / name).write_bytes(content)
-    return folder / name

@@ -1,18 +1,6 @@
-"""Cells of text as a table: in columns, in Markdown and in LaTeX. The caller escapes them."""
+"""Cells of text as a table in Markdown and in LaTeX. The caller escapes them."""
 
-from collections.abc import Iterable, Sequence
-
-
-def padded(rows: Sequence[Sequence[str]], alignment: str) -> list[list[str]]:
-    """Cells of equal width down each column. `alignment` has "l" or "r" for each, as in LaTeX."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        [
-            cell.rjust(width) if side == "r" else cell.ljust(width)
-            for cell, width, side in zip(row, widths, alignment, strict=True)
-        ]
-        for row in rows
-    ]
+from collections.abc import Iterable
 
 
 def markdown_row(cells: Iterable[str]) -> str:

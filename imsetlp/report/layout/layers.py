@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from imsetlp.errors import InputError
+from imsetlp.names import places
 from imsetlp.report.layout.spacing import least_cost
 from imsetlp.report.sketch import Sketch
 
@@ -72,7 +73,7 @@ def _check_size(count: int, most: int, what: str) -> None:
 
 def _acyclic_links(sketch: Sketch) -> list[tuple[int, int]]:
     """The ends of each edge, earlier first. An arrow is turned round only if there is a cycle."""
-    index = {name: v for v, name in enumerate(sketch.names)}
+    index = places(sketch.names)
     ends = [(index[edge.tail], index[edge.head]) for edge in sketch.edges]
     arrows, open_edges = np.zeros((2, len(index), len(index)))
     for edge, pair in zip(sketch.edges, ends, strict=True):

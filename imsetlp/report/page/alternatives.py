@@ -3,7 +3,8 @@
 from imsetlp.report.certainty import LEAST_PROBABILITY, differences, likely_edges, weakest_first
 from imsetlp.report.markup import Content, tag
 from imsetlp.report.page.parts import facts, note, number, table
-from imsetlp.report.words import Record, link
+from imsetlp.report.records import Record
+from imsetlp.report.words import link
 
 _MOST_NETWORKS = 100
 

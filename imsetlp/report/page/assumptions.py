@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from imsetlp.report.markup import Content, tag
-from imsetlp.report.page.parts import facts, listing, note, number
-from imsetlp.report.words import Record, shown
+from imsetlp.report.page.parts import facts, note, number
+from imsetlp.report.records import Record, lists_parent_sets
+from imsetlp.report.words import listing, shown
 from imsetlp.solvers.solve import tolerance
 
 _MISSING = {"drop": "their rows were dropped", "level": "they form a state of their own"}
@@ -56,7 +57,7 @@ def _claim(result: Record) -> str:
     score, bound = (number(result[key], ".4f") for key in ("score", "bound"))
     if result["bound"] is None:
         return f"This network scores {score}. Nothing is proved about the others."
-    networks = "network of the listed parent sets" if "parent_sets" in result["data"] else "network"
+    networks = "network of the listed parent sets" if lists_parent_sets(result) else "network"
     return (
         f"This network scores {score}. Under the assumptions below, no {networks} scores more "
         f"than {bound}. The gap is {result['gap']:.3g}."

@@ -7,15 +7,15 @@ from pathlib import PurePath
 from imsetlp.errors import InputError
 from imsetlp.networks import FittedNetwork
 from imsetlp.report.markup import Content, Markup, tag
-from imsetlp.report.notebook import headline
 from imsetlp.report.page.alternatives import margins, posterior, runners_up
 from imsetlp.report.page.assumptions import assumptions
 from imsetlp.report.page.history import history
 from imsetlp.report.page.parts import note
 from imsetlp.report.page.variables import variables
+from imsetlp.report.records import Record
 from imsetlp.report.sketch import sketch_of
 from imsetlp.report.svg import svg
-from imsetlp.report.words import Record
+from imsetlp.report.text import headline
 
 FORMAT, FORMAT_VERSION = "imsetlp-report", 1
 

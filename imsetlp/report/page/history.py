@@ -6,14 +6,14 @@ import numpy as np
 
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.parts import note, number
-from imsetlp.report.style import INK
+from imsetlp.report.records import Record
+from imsetlp.report.style import BLUE, INK, ORANGE
 from imsetlp.report.svg import points
-from imsetlp.report.words import Record
 from imsetlp.runtime.arrays import Floats
 
 _WIDTH, _HEIGHT = 760, 280
 _LEFT, _RIGHT, _TOP, _BOTTOM = 96, 690, 14, 234
-_COLOURS = {"bound": "#c8500a", "score": "#1673b8"}
+_COLOURS = {"bound": ORANGE, "score": BLUE}
 
 
 def history(result: Record) -> Content:

@@ -1,9 +1,8 @@
 """What the sections of the page are made of."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from imsetlp.report.markup import Content, Markup, tag
-from imsetlp.report.words import shown
 
 
 class Number(str):
@@ -12,10 +11,6 @@ class Number(str):
 
 def number(value: float | None, form: str = ".4g", absent: str = "") -> Number:
     return Number(absent if value is None else format(value, form).replace("-", "−"))
-
-
-def listing(names: Iterable[str]) -> str:
-    return ", ".join(map(shown, names))
 
 
 def note(*content: Content) -> Markup:

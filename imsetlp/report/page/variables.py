@@ -10,8 +10,9 @@ from imsetlp.networks.dirichlet import DirichletTable
 from imsetlp.networks.regression import Regressions
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.assumptions import described
-from imsetlp.report.page.parts import listing, note, number, table
-from imsetlp.report.words import Record, shown
+from imsetlp.report.page.parts import note, number, table
+from imsetlp.report.records import Record
+from imsetlp.report.words import shown, with_parents
 
 _MOST_ROWS, _MOST_STATES = 64, 16
 # Longer tables start folded.
@@ -38,8 +39,7 @@ def _remark(network: FittedNetwork | None) -> str:
 
 
 def _card(name: str, result: Record, network: FittedNetwork | None) -> Markup:
-    parents, rows = result["parents"][name], 0
-    title = shown(name) + (f" | {listing(parents)}" if parents else "")
+    title, rows = with_parents(name, result["parents"][name], "|"), 0
     body: Content = _kind(result["data"].get("columns", {}).get(name))
     if network:
         family = network.families[name]

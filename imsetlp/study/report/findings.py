@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from imsetlp.study.contestants import EXACT, FINISHED
 from imsetlp.study.journal import PROBLEM
 from imsetlp.study.rows import method_order
 
@@ -21,20 +22,20 @@ def compares_solvers(rows: pd.DataFrame) -> bool:
     return len(set(rows.loc[rows["exact"], "method"])) > 1
 
 
-def contestants(rows: pd.DataFrame) -> pd.DataFrame:
+def compared_runs(rows: pd.DataFrame) -> pd.DataFrame:
     """The runs whose networks are compared. Several exact methods count as their best, "exact"."""
     if not compares_solvers(rows):
         return rows
     if rows["exact"].all():
         return rows[:0]
     exact = rows[rows["exact"]].sort_values(["gap_low", "gap_high", "seconds"])
-    best = exact.drop_duplicates(PROBLEM).assign(method="exact")
+    best = exact.drop_duplicates(PROBLEM).assign(method=EXACT)
     return pd.concat([best, rows[~rows["exact"]]]).sort_index()
 
 
 def accuracy(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """A row for each method and each value of the columns `by`."""
-    rows = contestants(rows)
+    rows = compared_runs(rows)
     methods = pd.Categorical(rows["method"], in_method_order(rows["method"]))
     rows = rows.assign(method=methods, unanswered=rows["gap_low"].isna())
     table = rows.groupby([*by, "method"], dropna=False, observed=True).agg(
@@ -90,7 +91,7 @@ def speed(rows: pd.DataFrame) -> pd.DataFrame:
 
 def troubles(rows: pd.DataFrame) -> pd.DataFrame:
     """How many runs of each method ended otherwise than planned, with the first one's message."""
-    troubled = rows[~rows["status"].isin(["optimal", "heuristic"])]
+    troubled = rows[~rows["status"].isin(FINISHED)]
     groups = troubled.groupby(["method", "status"], sort=False)
     return groups.agg(runs=("status", "size"), message=("message", "first")).reset_index()
 

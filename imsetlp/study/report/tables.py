@@ -8,8 +8,9 @@ import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
 from imsetlp.report.spelling import spelt
+from imsetlp.report.words import aligned, padded
 from imsetlp.study.escaping import in_latex, in_markdown
-from imsetlp.study.typesetting import booktabs, latex_row, markdown_row, padded
+from imsetlp.study.typesetting import booktabs, latex_row, markdown_row
 
 # Each column's heading, and its format if it holds numbers.
 _COLUMNS = {
@@ -38,11 +39,11 @@ _COLUMNS = {
 
 
 def plain(table: pd.DataFrame) -> str:
-    return "\n".join("  ".join(cells).rstrip() for cells in _aligned(table, spelt))
+    return "\n".join(aligned(_cells(table, spelt), _alignment(table), indent=""))
 
 
 def markdown(table: pd.DataFrame) -> str:
-    heading, *body = _aligned(table, in_markdown)
+    heading, *body = padded(_cells(table, in_markdown), _alignment(table))
     rules = ["--:" if side == "r" else "---" for side in _alignment(table)]
     return "\n".join(map(markdown_row, (heading, rules, *body)))
 
@@ -55,7 +56,7 @@ def latex(table: pd.DataFrame) -> str:
         lines = r"\\".join([first, *map(str.strip, rest)])
         return r"\begin{tabular}[b]{@{}r@{}}" + lines + r"\end{tabular}" if rest else first
 
-    headings, *rows = _aligned(table, in_latex)
+    headings, *rows = padded(_cells(table, in_latex), _alignment(table))
     head = latex_row(map(stacked, headings))
     return booktabs(_alignment(table), [head], map(latex_row, rows)) + "\n"
 
@@ -84,11 +85,11 @@ def _alignment(table: pd.DataFrame) -> str:
     return "".join("r" if _COLUMNS[name][1] else "l" for name in _filled(table))
 
 
-def _aligned(table: pd.DataFrame, escaped: Callable[[str], str]) -> list[list[str]]:
-    """The heading and the rows, as cells of equal width down each column."""
+def _cells(table: pd.DataFrame, escaped: Callable[[str], str]) -> list[tuple[str, ...]]:
+    """The heading and the rows, as text."""
     columns = []
     for name in _filled(table):
         heading, form = _COLUMNS[name]
         texts = ["" if pd.isna(value) else format(value, form) for value in table[name].tolist()]
         columns.append([escaped(text) for text in (heading, *texts)])
-    return padded(list(zip(*columns, strict=True)), _alignment(table))
+    return list(zip(*columns, strict=True))

@@ -84,15 +84,13 @@ def _circumstances(rows: pd.DataFrame) -> str:
 
 
 def _accuracy(rows: pd.DataFrame, folder: Path) -> Iterator[str]:
-    if (contestants := findings.contestants(rows)).empty:
+    if (compared := findings.compared_runs(rows)).empty:
         return
-    yield from (
-        "## Distance from the optimum",
-        _table(findings.accuracy(rows, []), folder, "methods"),
-    )
+    yield "## Distance from the optimum"
+    yield _table(findings.accuracy(rows, []), folder, "methods")
     yield _ABOUT_ACCURACY
     if _can_plot():
-        yield from _accuracy_figures(contestants, folder)
+        yield from _accuracy_figures(compared, folder)
     by_size = findings.accuracy(rows, ["data", "criterion", "rows"])
     yield from ("### By data and size", _table(by_size, folder, "sizes"))
 
