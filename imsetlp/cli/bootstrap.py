@@ -6,15 +6,12 @@ from typing import Any
 import click
 
 import imsetlp
+from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.knowing import knowledge_options
-from imsetlp.cli.options import (
-    check_output,
-    criterion_options,
-    max_parents_option,
-    output_option,
-)
+from imsetlp.cli.options import check_output, json_option, max_parents_option, output_option
+from imsetlp.cli.progress import counting
 from imsetlp.cli.reading import reading_options
-from imsetlp.cli.spreading import counting, spreading_options
+from imsetlp.cli.spreading import spreading_options
 
 
 @click.command()
@@ -32,7 +29,7 @@ from imsetlp.cli.spreading import counting, spreading_options
 @click.option("--time-limit", type=float, metavar="S", help="Seconds for each resample.")
 @click.option("--threads", type=int, metavar="T", help="For each resample.  [default: 1]")
 @spreading_options
-@click.option("--json", "as_json", is_flag=True, help="Print every edge, as JSON.")
+@json_option("every edge")
 @output_option("Save as JSON, or the averaged network as .svg, .png, .pdf, .dot, .graphml or .csv.")
 @knowledge_options
 @criterion_options

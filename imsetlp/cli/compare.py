@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from imsetlp.cli.knowing import knowledge_options
-from imsetlp.cli.options import check_output, data_options, max_parents_option
+from imsetlp.cli.options import check_output, data_options, json_option, max_parents_option
 
 
 @click.command()
@@ -21,7 +21,7 @@ from imsetlp.cli.options import check_output, data_options, max_parents_option
     "[default: exact,hc,tabu,ges,order]",
 )
 @click.option("--graph", "graphs", metavar="FILE", multiple=True, help="Add a row for this graph.")
-@click.option("--json", "as_json", is_flag=True, help="Print the rows as a JSON list.")
+@json_option("a list of the rows")
 @click.option(
     "-o",
     "--output",
@@ -48,7 +48,7 @@ def compare(
     from imsetlp.study.comparison_tables import writer_for
 
     for output in outputs:
-        check_output(output, data, *filter(None, [settings["truth"], *settings["graphs"]]))
+        check_output(output, data, settings["truth"], *settings["graphs"])
         writer_for(output)
     if methods:
         settings["methods"] = [name.strip() for name in ",".join(methods).split(",")]

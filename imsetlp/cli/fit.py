@@ -1,23 +1,26 @@
 """`imsetlp fit`."""
 
-import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import imsetlp
-from imsetlp.cli.options import check_output, criterion_options, output_option
+from imsetlp.cli.criteria import criterion_options
+from imsetlp.cli.options import check_output, output_option, rename_option
 from imsetlp.cli.reading import reading_options
 from imsetlp.report.spelling import spelt
-from imsetlp.report.words import shown
+from imsetlp.report.words import with_parents
+
+if TYPE_CHECKING:
+    from imsetlp.networks import FittedNetwork
 
 
 @click.command()
 @click.argument("data")
 @click.argument("graph")
 @output_option("Save the network: whole as .json, or its probabilities as .bif.")
-@click.option("--rename", is_flag=True, help='In BIF, write "_" for what a name cannot hold.')
+@rename_option
 @click.option("--average", is_flag=True, help="Fit all the networks that `learn --top` listed.")
 @criterion_options
 @reading_options
@@ -33,8 +36,7 @@ def fit(
 
     if average and not output:
         raise click.UsageError("--average has no one table to print; save it with --output FILE")
-    # Unlike Path.is_file, this does not raise on a long model string.
-    check_output(output, *filter(os.path.isfile, [data, graph]))
+    check_output(output, data, graph)
     source = fitting_source(graph)
     options = {option: value for option, value in settings.items() if value is not None}
     named = click.get_current_context().params["score"]
@@ -52,9 +54,14 @@ def fit(
     if output:
         network.save(output, rename=rename)
     click.echo(network)
-    for name, parents in {} if output else network.parents.items():
-        frame = network.table(name) if name in network.states else network.coefficients(name)
-        frame = frame.rename(index=spelt)
-        frame.index.names = [spelt(str(level)) for level in frame.index.names]
-        given = f" | {', '.join(map(shown, parents))}" if parents else ""
-        click.echo(f"\nP({shown(name)}{given})\n{frame.to_string(float_format='{:.4g}'.format)}")
+    if not output:
+        for name in network.parents:
+            click.echo(f"\n{_parameters(network, name)}")
+
+
+def _parameters(network: "FittedNetwork", name: str) -> str:
+    frame = network.table(name) if name in network.states else network.coefficients(name)
+    frame = frame.rename(index=spelt)
+    frame.index.names = [spelt(str(level)) for level in frame.index.names]
+    title = f"P({with_parents(name, network.parents[name], '|')})"
+    return f"{title}\n{frame.to_string(float_format='{:.4g}'.format)}"

@@ -1,127 +1,25 @@
-"""The options for the criterion and the limits, which every command that takes DATA shares."""
+"""The options that several commands share."""
 
-import functools
-import math
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
+from imsetlp.cli.criteria import PARAMETERS, criterion_options
+from imsetlp.cli.decorating import Command as Command
+from imsetlp.cli.decorating import Option, with_options
 from imsetlp.cli.reading import reading_options
-from imsetlp.runtime.files import check_writable
-
-Command = Callable[..., Any]
 
 
 def _parent_limit(_context: click.Context, _option: click.Parameter, given: str) -> object:
     return int(given) if given.isdecimal() else given.lower()
 
 
-def _numbers_by_name(
-    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
-) -> object:
-    try:
-        if len(given) == 1 and "=" not in given[0]:
-            return float(given[0])
-        pairs = [(name, float(x)) for name, x in (item.rsplit("=", 1) for item in given)]
-    except ValueError:
-        raise click.BadParameter("give one number, or NAME=NUMBER for each column") from None
-    return _each_once(pairs) or None
-
-
-def _each_once(pairs: list[tuple[Any, float]]) -> dict[Any, float]:
-    values = dict(pairs)
-    for key, value in pairs:
-        if value != values[key] and not math.isnan(value):
-            raise click.BadParameter(f"{key!r} is given both {value:g} and {values[key]:g}")
-    return values
-
-
-def _number_or_file(_context: click.Context, _option: click.Parameter, given: str | None) -> object:
-    try:
-        return given and float(given)
-    except ValueError:
-        return given
-
-
-_BY_NAME: dict[str, Any] = {"metavar": "X|NAME=X", "multiple": True, "callback": _numbers_by_name}
-_NUMBER: dict[str, Any] = {"metavar": "X", "type": float}
-_FILE: dict[str, Any] = {"metavar": "FILE"}
-_PARAMETERS: dict[str, tuple[dict[str, Any], str]] = {
-    "ess": (_NUMBER, "bdeu, bde, bds, lml: the equivalent sample size.  [default: 1]"),
-    "prior_network": (_FILE, "bde: the prior network, as a BIF file."),
-    "prior_smoothing": (_NUMBER, "bde: the share of the uniform distribution to mix in."),
-    "numbered_states": (
-        {"is_flag": True, "default": None},
-        "bde: the data code each state by its place in the network, from 0.",
-    ),
-    "alpha": (
-        {"metavar": "X|FILE", "callback": _number_or_file},
-        'lml: the hyper-potential, as a constant or a table with a column "alpha".',
-    ),
-    "cases": (_FILE, "lml: a table of imaginary cases to add to the constant."),
-    "case_weights": ({"metavar": "NAME"}, "lml: the column of the cases' weights."),
-    "alpha_mu": (_NUMBER, "bge: the prior mean's weight in rows.  [default: 1]"),
-    "alpha_w": (_NUMBER, "bge: the degrees of freedom.  [default: variables + 2]"),
-    "prior_mean": (_BY_NAME, "bge.  [default: the sample mean]"),
-    "prior_variance": (_BY_NAME, "bge.  [default: the sample variances]"),
-    "prior_covariance": (_FILE, "bge: the prior covariance, as a labelled CSV matrix."),
-    "prior_scale": (_FILE, "bge: the matrix T, in the same form."),
-}
-_EDGE: dict[str, Any] = {"type": (str, str, float), "multiple": True}
-_CRITERION_OPTIONS = [
-    click.option(
-        "--score",
-        metavar="NAME",
-        help="bdeu, bde, lml, bge, bic, aic, loglik, qnml, k2, bds or fnml.  "
-        "[default: bdeu for categories, bge for measurements, bic for both]",
-    ),
-    *(
-        click.option(f"--{name.replace('_', '-')}", help=text, **form)
-        for name, (form, text) in _PARAMETERS.items()
-    ),
-    click.option("--edge-cost", help="Subtract X from the score for each edge.", **_NUMBER),
-    click.option("--edge-prior", metavar="A B P", help="An edge's prior probability.", **_EDGE),
-    click.option("--arrow-prior", metavar="A B P", help="That of the arrow A -> B.", **_EDGE),
-]
-
-
-def _criterion(options: dict[str, Any]) -> object:
-    """Take the criterion's options out of `options`. None if they say nothing."""
-    from imsetlp.scores.catalogue import criterion_named, criterion_taking
-    from imsetlp.scores.structure import StructurePrior
-
-    name, cost = options.pop("score"), options.pop("edge_cost")
-    given = {key: value for key in _PARAMETERS if (value := options.pop(key)) is not None}
-    edges, arrows = (
-        _each_once([((a, b), p) for a, b, p in options.pop(key)])
-        for key in ("edge_prior", "arrow_prior")
-    )
-    prior = StructurePrior(cost or 0, edges, arrows) if cost or edges or arrows else None
-    if name is not None:
-        return criterion_named(name.lower(), structure_prior=prior, **given)
-    return criterion_taking(structure_prior=prior, **given) if given else prior
-
-
-def criterion_options(command: Command) -> Command:
-    """Add --score and the priors' options. They arrive as one argument, `score`."""
-
-    @functools.wraps(command)
-    def with_criterion(**options: Any) -> Any:
-        score = _criterion(options)
-        return command(score=score, **options)
-
-    decorated: Command = with_criterion
-    for option in reversed(_CRITERION_OPTIONS):
-        decorated = option(decorated)
-    return decorated
-
-
 def data_options(command: Command) -> Command:
     """Add DATA and its options. They arrive under the names that the library gives them."""
     threads = click.option("--threads", type=int, metavar="T", help="[default: one for each core]")
-    return click.argument("data")(criterion_options(threads(reading_options(command))))
+    return with_options(
+        command, [click.argument("data"), criterion_options, threads, reading_options]
+    )
 
 
 max_parents_option = click.option(
@@ -134,20 +32,25 @@ max_parents_option = click.option(
 time_limit_option = click.option(
     "--time-limit", type=float, metavar="S", help="Return the best network after S seconds."
 )
+rename_option = click.option(
+    "--rename", is_flag=True, help='In BIF, write "_" for what a name cannot hold.'
+)
 
 
-def output_option(text: str) -> Callable[[Command], Command]:
+def json_option(what: str) -> Option:
+    return click.option("--json", "as_json", is_flag=True, help=f"Print {what} as JSON.")
+
+
+def output_option(text: str) -> Option:
     return click.option("-o", "--output", metavar="FILE", type=Path, help=text)
 
 
-def check_output(output: Path | None, *inputs: str) -> None:
+def check_output(output: Path | None, *inputs: str | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    from imsetlp.data.writing import check_not_input, check_plain
+    from imsetlp.report.outputs import check_destination
 
     if output is None:
         return
-    check_writable(output)
-    check_plain(output)
     given = click.get_current_context().params
     files = [path for key in ("knowledge", "whitelist", "blacklist") for path in given.get(key, ())]
-    check_not_input(output, *inputs, *files, *map(given.get, _PARAMETERS))
+    check_destination(output, *inputs, *files, *map(given.get, PARAMETERS))

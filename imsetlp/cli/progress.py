@@ -2,23 +2,35 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from imsetlp.runtime.watch import Progress
 
+# A callback that shows progress on standard error, or None if that is not a terminal.
+Callback = Callable[..., None] | None
+
+
+def terminal_progress() -> AbstractContextManager[Callback]:
+    """For one search, which reports a `Progress`."""
+    return _spinner("reading", _line)
+
+
+def counting(things: str) -> AbstractContextManager[Callback]:
+    """For many runs, which report how many are done and how many there are."""
+    return _spinner("starting", lambda done, total: f"{done:,} of {total:,} {things}")
+
 
 @contextmanager
-def terminal_progress() -> Iterator["Callable[[Progress], None] | None"]:
-    """A callback that shows progress on standard error, or None if that is not a terminal."""
+def _spinner(first_line: str, line_for: Callable[..., str]) -> Iterator[Callback]:
     if not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console
 
-    with Console(stderr=True).status("reading", spinner="line") as status:
-        yield lambda progress: status.update(_line(progress))
+    with Console(stderr=True).status(first_line, spinner="line") as status:
+        yield lambda *report: status.update(line_for(*report))
 
 
 def _line(progress: "Progress") -> str:

@@ -1,11 +1,8 @@
 """The options for reading a table, which every command that takes DATA shares."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+from imsetlp.cli.decorating import Command, Option, with_options
 
 
 def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> object:
@@ -43,13 +40,13 @@ def _discretize(
     return rules or None
 
 
-def _names_option(flag: str, text: str) -> Callable[[Command], Command]:
+def _names_option(flag: str, text: str) -> Option:
     return click.option(flag, metavar="NAMES", multiple=True, callback=_names, help=text)
 
 
 def reading_options(command: Command) -> Command:
     """Add the reading options. Each arrives under its Python name, as None if it was not given."""
-    options: list[Callable[[Command], Command]] = [
+    options: list[Option] = [
         _names_option("--columns", "Read only these columns (a,b,c)."),
         _names_option("--drop", "Leave these columns out."),
         _names_option("--discrete", "Read these columns as categories."),
@@ -82,6 +79,4 @@ def reading_options(command: Command) -> Command:
         click.option("--encoding", metavar="NAME", help="The encoding of a text file."),
         click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(command, options)

@@ -1,19 +1,20 @@
 """`imsetlp score`."""
 
-import json
 from typing import Any
 
 import click
 
-from imsetlp.cli.options import criterion_options
+from imsetlp.cli.criteria import criterion_options
+from imsetlp.cli.options import json_option
 from imsetlp.cli.reading import reading_options
+from imsetlp.report.records import json_text
 
 
 @click.command()
 @click.argument("data")
 @click.argument("graph")
 @click.option("--against", metavar="GRAPH", help="Also give the log Bayes factor over this graph.")
-@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@json_option("the scores")
 @criterion_options
 @reading_options
 def score(data: str, graph: str, against: str | None, as_json: bool, **settings: Any) -> None:
@@ -32,4 +33,4 @@ def score(data: str, graph: str, against: str | None, as_json: bool, **settings:
         text += (
             f"\n\nlog Bayes factor {factor:.4f} over the other graph, of score {rival.score:.4f}"
         )
-    click.echo(json.dumps(record, indent=2, allow_nan=False) if as_json else text)
+    click.echo(json_text(record) if as_json else text)

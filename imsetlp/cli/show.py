@@ -5,16 +5,16 @@ from typing import Any
 
 import click
 
-from imsetlp.cli.options import check_output, output_option
+from imsetlp.cli.options import check_output, json_option, output_option, rename_option
 from imsetlp.cli.reading import reading_options
 
 
 @click.command()
 @click.argument("file")
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@json_option("the result")
 @output_option("Save it as .json, .csv, .dot, .graphml, .bif, .svg, .png, .pdf or .html.")
 @click.option("--data", metavar="DATA", help="The table, for the probabilities in BIF and HTML.")
-@click.option("--rename", is_flag=True, help='In BIF, write "_" for what a name cannot hold.')
+@rename_option
 @reading_options
 def show(
     file: str, as_json: bool, output: Path | None, data: str | None, rename: bool, **reading: Any

@@ -1,11 +1,11 @@
 """`imsetlp solution`."""
 
-import json
-
 import click
 
 import imsetlp
-from imsetlp.report.words import shown
+from imsetlp.cli.options import json_option
+from imsetlp.report.records import json_text
+from imsetlp.report.words import with_parents
 
 FORMAT, FORMAT_VERSION = "imsetlp-solution", 1
 
@@ -13,7 +13,7 @@ FORMAT, FORMAT_VERSION = "imsetlp-solution", 1
 @click.command()
 @click.argument("model")
 @click.argument("solution_file", metavar="SOLUTION")
-@click.option("--json", "as_json", is_flag=True, help="Print the network as JSON.")
+@json_option("the network")
 def solution(model: str, solution_file: str, as_json: bool) -> None:
     """Check another solver's solution, and print its network.
 
@@ -22,10 +22,8 @@ def solution(model: str, solution_file: str, as_json: bool) -> None:
     network = imsetlp.read_solution(model, solution_file)
     if as_json:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
-        click.echo(
-            json.dumps({**header, "score": network.score, "parents": network.parents}, indent=2)
-        )
+        click.echo(json_text({**header, "score": network.score, "parents": network.parents}))
         return
     click.echo(f"The solution is a network, with score {network.score:.4f}.\n")
     for child, parents in network.parents.items():
-        click.echo(f"  {shown(child)}" + (f" <- {', '.join(map(shown, parents))}" * bool(parents)))
+        click.echo(f"  {with_parents(child, parents)}")

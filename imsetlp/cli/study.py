@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from imsetlp.cli.spreading import counting, spreading_options
+from imsetlp.cli.progress import counting
+from imsetlp.cli.spreading import spreading_options
 
 
 @click.command()

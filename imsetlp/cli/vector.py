@@ -8,7 +8,7 @@ import click
 import imsetlp
 from imsetlp.cli.options import check_output, data_options, output_option
 from imsetlp.cli.progress import terminal_progress
-from imsetlp.report.words import shown
+from imsetlp.report.words import listing
 
 
 @click.command()
@@ -32,4 +32,4 @@ def vector(data: str, output: Path | None, **settings: Any) -> None:
     series = t.to_series()
     for members, value in zip(series.index, series.tolist(), strict=True):
         if len(members) > 1:
-            print(f"{value!r:>24}  {{{', '.join(map(shown, members))}}}")
+            print(f"{value!r:>24}  {{{listing(members)}}}")
