@@ -19,7 +19,7 @@ from imsetlp.solvers.solve import tolerance
 def characteristic_formulation(scores: LocalScores) -> ImsetFormulation:
     families = scores.families
     lattice, first = Lattice(families), families.n + 1
-    base = families.score[families.start[1:] - 1]
+    base = families.score[families.worst]
     t = _set_function(scores, lattice, families.score - base[families.child])
     contains = _inclusions(lattice)
     parity = np.array([(-1.0) ** len(members) for members in lattice.sets])
@@ -69,7 +69,7 @@ def _set_function(scores: LocalScores, lattice: Lattice, gain: Floats) -> Floats
 
 
 def _check_equivalent(names: tuple[str, ...], families: Families, misfit: Floats) -> None:
-    ceiling = float(families.score[families.start[:-1]].sum())
+    ceiling = float(families.score[families.best].sum())
     if families.best_of_each(misfit).sum() > tolerance(ceiling) / 4:
         raise InputError(
             "the characteristic formulation needs score-equivalent local scores, but those of "

@@ -13,6 +13,7 @@ from imsetlp.scores.families import Families, LocalScores
 from imsetlp.solvers.ilp.cuts import Cuts
 
 MOST_FAMILIES = 200_000
+_FAIR_PENALTY = 1e6
 
 
 class FamilyFormulation(Formulation):
@@ -24,12 +25,16 @@ class FamilyFormulation(Formulation):
                 f"{MOST_FAMILIES:,}; lower --max-parents (max_parents=)"
             )
         # Costs near zero keep a solver's relative tolerances small.
-        best = families.score[families.start[:-1]]
+        best = families.score[families.best]
         costs = (families.score - best[families.child]).tolist()
         columns = [Column(family_name(families, f), cost, 0, 1) for f, cost in enumerate(costs)]
         own = np.split(np.arange(families.size), families.start[1:-1])
         rows = [Constraint(some, np.ones(len(some)), "==", 1) for some in own]
         self.model = Model(columns, float(best.sum()), rows)
+
+    def costs_to_beat(self, score: float) -> Floats:
+        """No cost is positive, so a huge penalty rules its family out no better than a fair one."""
+        return np.maximum(self.model.costs, min(-_FAIR_PENALTY, 2 * (score - self.model.constant)))
 
     def values_of(self, x: Floats) -> Floats:
         return x

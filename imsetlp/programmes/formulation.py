@@ -24,6 +24,10 @@ class Formulation(ABC):
         """Rows that generation would soon need."""
         return []
 
+    def costs_to_beat(self, score: float) -> Floats:
+        """Costs under which no network scores less, and none comes to beat `score`."""
+        return self.model.costs
+
     @abstractmethod
     def values_of(self, x: Floats) -> Floats:
         """The point that has some weights x[i,P]."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imsetlp.errors import InputError
 from imsetlp.heuristics.orders import OrderSearch, quick_choice
 from imsetlp.programmes.formulation import NEGLIGIBLE, Formulation
 from imsetlp.programmes.model import Constraint, distinct
@@ -23,6 +24,8 @@ _VIOLATED = 1e-4
 _SHARES = (1.0, 0.5, 0.2, 0.02)
 # A fractional point arrives with as few as eight digits.
 _RELAXED_ERROR = 1e-6
+# Solvers fail on costs far above the first. Past the second, a float's last digit is over 1e-6.
+_SAFE_COST, _LARGEST_COST = 1e9, 1e10
 
 
 @dataclass
@@ -46,7 +49,7 @@ class RowGeneration:
         )
         self._orders = OrderSearch(families, watch.stop) if orderable.all() else None
         self._choice = quick_choice(families) if self._orders else any_network(families)
-        self._bound = float(families.score[families.start[:-1]].sum())
+        self._bound = float(families.score[families.best].sum())
 
     def run(self, cuts: Cuts, gap: float = 0.0) -> Solution:
         """Start from some rank cuts, and go on until the bound is within `gap` of a network."""
@@ -58,9 +61,10 @@ class RowGeneration:
         while not self._watch.stopped and self._bound - self._score > max(gap, self._tolerance):
             if (values := self._solve(relaxed)) is None:
                 break
-            added = self._add(self._violated(values))
+            before, added = self._score, self._add(self._violated(values))
             self._report()
-            if not added and not relaxed:
+            # A better network may allow a finer unit, and so a tighter bound from the same rows.
+            if not added and not relaxed and self._score == before:
                 break
             relaxed = relaxed and added
         if self._bound < self._score - self._tolerance:
@@ -88,23 +92,39 @@ class RowGeneration:
     def _solve(self, relaxed: bool) -> Floats | None:
         """The solver's point. Each model is a relaxation, so its optimum is a bound."""
         model, statistics = self._formulation.model, self.statistics
-        if (answer := self._solver.solve(model, relaxed, self._watch)) is None:
+        costs = self._formulation.costs_to_beat(self._score)
+        unit = self._unit_for(costs)
+        answer = self._solver.solve(model.with_costs(costs / unit), relaxed, self._watch)
+        if answer is None:
             return None
         values = answer.values if relaxed else np.rint(answer.values)
-        optimum = model.constant + float(model.costs @ values)
+        optimum = model.constant + float(costs @ values)
+        unseen = (unit - 1) * tolerance(0.0) / 4  # What a coarse unit may hide from the solver.
         if relaxed:
             statistics.relaxed_rounds += 1
             statistics.root_bound = optimum
-            error = _RELAXED_ERROR * float(np.abs(model.costs) @ np.abs(values))
-            self._bound = min(self._bound, optimum + error)
+            error = _RELAXED_ERROR * float(np.abs(costs) @ np.abs(values))
+            self._bound = min(self._bound, optimum + error + unseen)
         else:
             statistics.integer_rounds += 1
             statistics.nodes += answer.nodes or 0
             # Rounding may have cost something that the solver counted on.
-            unrounded = model.constant + float(model.costs @ answer.values)
+            unrounded = model.constant + float(costs @ answer.values)
             if self._solver.closes_the_gap:
-                self._bound = min(self._bound, max(optimum, unrounded))
+                self._bound = min(self._bound, max(optimum, unrounded) + unseen)
         return values
+
+    def _unit_for(self, costs: Floats) -> float:
+        """Large costs go to the solver in a coarser unit, as far as the tolerance allows one."""
+        largest = float(np.abs(costs).max(initial=0.0))
+        coarsest = self._tolerance / tolerance(0.0)
+        if largest > _LARGEST_COST * coarsest:
+            raise InputError(
+                f"the programme has a cost of {largest:.3g}, in which a general solver would lose "
+                f"the digits of a score near {self._score:.6g}; use smaller penalties, or leave "
+                "out --formulation (formulation=) and --solver (solver=)"
+            )
+        return float(np.clip(largest / _SAFE_COST, 1.0, coarsest))
 
     def _violated(self, values: Floats) -> Iterator[Constraint]:
         """Also separate points on the way to the best network, whose rows bind near the optimum."""

@@ -1,7 +1,7 @@
 """One description of a mixed integer programme, which serves every solver and file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -44,6 +44,10 @@ class Model:
     @property
     def costs(self) -> Floats:
         return np.array([column.cost for column in self.columns])
+
+    def with_costs(self, costs: Floats) -> "Model":
+        pairs = zip(self.columns, costs.tolist(), strict=True)
+        return replace(self, columns=[column._replace(cost=cost) for column, cost in pairs])
 
     def to_pulp(self, relaxed: bool = False) -> tuple[Any, list[Any]]:
         """The problem, less the constant, which PuLP would lose; and its variables in order."""
