@@ -1,5 +1,6 @@
 """Reading the keys of a study file, with a message for every mistake."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,4 +49,5 @@ def text_of(key: str, given: object) -> str:
 
 
 def path_of(key: str, given: object, folder: Path) -> Path:
-    return folder / Path(text_of(key, given)).expanduser()
+    # Unlike Path.expanduser, this does not raise on a file's name that begins with "~".
+    return folder / os.path.expanduser(text_of(key, given))  # noqa: PTH111

@@ -108,7 +108,8 @@ def _imported(name: str) -> Callable[..., Any]:
     if not all(part.isidentifier() for part in (*module.split("."), attribute)):
         raise InputError(f"a learner is module:function or one of {', '.join(ADAPTERS)}: {name!r}")
     # Unlike `python -m`, an installed command does not look for modules where it is run.
-    sys.path.append(here := str(Path.cwd()))
+    # It goes first, or a namesake elsewhere would be run in place of the file beside a study.
+    sys.path.insert(0, here := str(Path.cwd()))
     try:
         function: object = getattr(importlib.import_module(module), attribute, None)
     except Exception as error:

@@ -47,6 +47,7 @@ MISTAKES = {
     "[[data]]\nrandom = {variables = 3, arrows = 9}\nrows = 5": "room for 3 arrows",
     '[[data]]\nnetwork = "absent.bif"\nrows = 5': "absent.bif: cannot read the file",
     DATA + '[[data]]\nfile = "absent.csv"': "absent.csv: cannot read the file",
+    '[[data]]\nfile = "~absent.csv"': "~absent.csv: cannot read the file",
     FILE + "rows = 5": "5 rows cannot be drawn from 3",
     FILE + 'truth = "other.txt"': "'b' is in only one of the data and the truth",
     FILE + 'drop = "z"': "'z'",

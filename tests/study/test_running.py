@@ -128,3 +128,11 @@ def test_a_folder_with_other_files_of_the_reports_names_is_refused(tmp_path):
     (tmp_path / "report.md").write_text("mine")
     with pytest.raises(InputError, match=r"would replace report\.md"):
         imsetlp.run_study(write_study(tmp_path, random_data(10)), tmp_path)
+
+
+def test_the_learner_beside_the_study_is_run_and_not_a_namesake(tmp_path, monkeypatch):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "mine.py").write_text("def complete(frame): return {v: [] for v in frame}")
+    monkeypatch.syspath_prepend(elsewhere)
+    study = write_study(tmp_path, 'methods = "mine:complete"' + random_data(20))
+    assert imsetlp.run_study(study, tmp_path / "out")["arrows"].tolist() == [6]
