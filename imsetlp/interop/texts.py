@@ -29,7 +29,7 @@ def from_edge_list(content: bytes) -> DAG:
     """CSV with the columns `from`, `to` and perhaps `kind`. No `to` marks an isolated variable."""
     reader = csv.DictReader(io.StringIO(decoded(content, "utf-8"), newline=""), restval="")
     try:
-        rows = [(row["from"].strip(), row["to"].strip(), row.get("kind")) for row in reader]
+        rows = [[cell.strip() for cell in (r["from"], r["to"], r.get("kind", ""))] for r in reader]
     except (KeyError, csv.Error):
         raise InputError('an edge list needs the columns "from" and "to", with commas') from None
     if not rows or not all(tail for tail, _, _ in rows):

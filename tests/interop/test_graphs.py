@@ -98,7 +98,11 @@ def test_other_programs_files_are_read(tmp_path):
     chain = read_graph("[a][b|a][c|b]")
     nx.write_graphml(to_networkx(chain), tmp_path / "g.graphml")
     assert read_graph(tmp_path / "g.graphml") == chain
-    for rows in "from,to,kind\na,b,open\nc,b,open", '"","from","to"\n1,a,b\n2,b,c\n3,c,b':
+    for rows in (
+        "from,to,kind\na,b,open\nc,b,open",
+        "from,to,kind\na, b, open\nc, b, open",
+        '"","from","to"\n1,a,b\n2,b,c\n3,c,b',
+    ):
         (tmp_path / "g.csv").write_text(rows)
         assert markov_equivalent(read_graph(tmp_path / "g.csv"), chain)
     cpds = {name: {"parents": list(parents)} for name, parents in chain.parents.items()}
