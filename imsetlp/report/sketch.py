@@ -1,10 +1,11 @@
 """A graph as the pictures and the graph files see it, whatever it came from."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from imsetlp.graphs import essential_graph
+from imsetlp.graphs import GraphLike, essential_graph
 from imsetlp.report.records import Record, is_score_equivalent
 
 FORMAT, FORMAT_VERSION = "imsetlp-graph", 1
@@ -53,17 +54,24 @@ class Sketch:
         return tuple(name for name in self.names if name not in linked)
 
 
+def arrow_kinds(
+    dag: GraphLike, arrows: Iterable[Sequence[str]], by_knowledge: Iterable[Sequence[str]]
+) -> dict[tuple[str, ...], Kind]:
+    """What orients each of the `arrows` in the essential graph that a question gives the DAG."""
+    # Each group lies within the arrows, and overrules those before it.
+    groups: dict[Kind, Iterable[Sequence[str]]] = {
+        "criterion": arrows,
+        "compelled": essential_graph(dag).arrows,
+        "knowledge": by_knowledge,
+    }
+    return {tuple(arrow): kind for kind, group in groups.items() for arrow in group}
+
+
 def sketch_of(result: Record) -> Sketch:
     """A saved result's essential graph. Each open edge has its ends as in the result's DAG."""
     essential, parents = result["essential_graph"], result["parents"]
     otherwise: Kind = "open" if is_score_equivalent(result) else "criterion"
-    # Each group lies within the arrows, and overrules those before it.
-    groups: dict[Kind, Any] = {
-        "criterion": essential["arrows"],
-        "compelled": essential_graph(parents).arrows,
-        "knowledge": essential.get("by_knowledge", ()),
-    }
-    kinds = {tuple(arrow): kind for kind, arrows in groups.items() for arrow in arrows}
+    kinds = arrow_kinds(parents, essential["arrows"], essential.get("by_knowledge", ()))
     # A margin of None says that no network does without the edge.
     margins = {
         frozenset((m["from"], m["to"])): math.inf if m["adjacency"] is None else m["adjacency"]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import mode
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,14 +13,15 @@ import pandas as pd
 
 from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError, check_number, check_whole
-from imsetlp.graphs import DAG, EssentialGraph
+from imsetlp.graphs import DAG, Arrow, EssentialGraph
 from imsetlp.graphs.dag import parent_lists
+from imsetlp.interop.graphs import read_graph
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.learning import learn
 from imsetlp.question import KnowledgeSource, Question, TableQuestion, pose
 from imsetlp.report.outputs import save_graph
 from imsetlp.report.records import json_text
-from imsetlp.report.sketch import Edge, Sketch
+from imsetlp.report.sketch import Edge, Sketch, arrow_kinds
 from imsetlp.report.svg import svg
 from imsetlp.result import Result
 from imsetlp.scores.catalogue import Score
@@ -137,18 +139,15 @@ class Bootstrap:
 
     def _sketch(self) -> Sketch:
         share = {frozenset((t.tail, t.head)): t.total / len(self.graphs) for t in self._tallies}
-        by_knowledge = Counter(arrow for graph in self.graphs for arrow in graph.by_knowledge)
-        directed = {(t.tail, t.head): t.forward for t in self._tallies if t.directed}
+        directed = {(t.tail, t.head) for t in self._tallies if t.directed}
+        kinds = [arrow_kinds(read_graph(g), g.arrows, g.by_knowledge) for g in self.graphs]
 
-        def edge(tail: str, head: str) -> Edge:
-            value = share[frozenset((tail, head))]
-            if (tail, head) not in directed:
-                return Edge(tail, head, "open", value)
-            mostly_known = 2 * by_knowledge[tail, head] > directed[tail, head]
-            return Edge(tail, head, "knowledge" if mostly_known else "compelled", value)
+        def edge(arrow: Arrow) -> Edge:
+            """An arrow is of the kind that it has in the most resamples."""
+            kind = mode(k[arrow] for k in kinds if arrow in k) if arrow in directed else "open"
+            return Edge(*arrow, kind, share[frozenset(arrow)])
 
-        edges = tuple(edge(*arrow) for arrow in self.dag.arrows)
-        return Sketch(self.dag.names, edges, "frequency")
+        return Sketch(self.dag.names, tuple(map(edge, self.dag.arrows)), "frequency")
 
 
 def bootstrap(

@@ -112,3 +112,17 @@ def test_the_rarest_arrow_of_a_cycle_gives_way():
     pairs = [(ab, bc), (ab, ca), (bc, ca), (ca, bc)]
     graphs = [EssentialGraph(("a", "b", "c"), arrows, ()) for arrows in pairs]
     assert average("abc", tallies(graphs)).left_out == [ab]
+
+
+def test_each_arrow_is_told_by_what_orients_it(tmp_path):
+    random = np.random.default_rng(0)
+    a, u, v = random.integers(0, 2, 400), *random.normal(size=(2, 400))
+    frame = pd.DataFrame({"a": np.array(["no", "yes"])[a], "u": u, "v": v})
+    frame = frame.assign(x=3 * a + random.normal(size=400), w=u + v + random.normal(size=400))
+    frame = frame.assign(p=(p := random.normal(size=400)), q=p + random.normal(size=400))
+    knowledge = imsetlp.Knowledge(roots=["q"])
+    imsetlp.bootstrap(frame, resamples=9, knowledge=knowledge).save(tmp_path / "b.csv")
+    kinds = pd.read_csv(tmp_path / "b.csv", index_col=["from", "to"])["kind"]
+    assert kinds[[("a", "x"), ("u", "w"), ("q", "p")]].tolist() == [
+        *("criterion", "compelled", "knowledge")
+    ]
