@@ -14,8 +14,7 @@ import imsetlp
 from imsetlp.errors import InputError
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
-
-
+_PATHS = ("FILE", "FOLDER", "DATA", "GRAPH")
 _COMMANDS = (
     "learn",
     "show",
@@ -50,7 +49,7 @@ class _Commands(click.Group):
 def _completing_files(command: click.Command) -> click.Command:
     """Let the shell offer files for each argument, and for each option that takes one."""
     for parameter in command.params:
-        if isinstance(parameter, click.Argument) or parameter.metavar in ("FILE", "FOLDER"):
+        if isinstance(parameter, click.Argument) or parameter.metavar in _PATHS:
             parameter.shell_complete = _files  # type: ignore[method-assign]
     return command
 

@@ -12,7 +12,7 @@ from imsetlp.cli.options import check_output, data_options, json_option, max_par
 
 
 @click.command()
-@click.option("--truth", metavar="NETWORK", help="Also give the distances to this graph.")
+@click.option("--truth", metavar="GRAPH", help="Also give the distances to this graph.")
 @click.option(
     "--methods",
     metavar="NAME,...",
@@ -20,7 +20,7 @@ from imsetlp.cli.options import check_output, data_options, json_option, max_par
     help="Of imsetlp, an adapter such as pgmpy:hc, or module:function.  "
     "[default: exact,hc,tabu,ges,order]",
 )
-@click.option("--graph", "graphs", metavar="FILE", multiple=True, help="Add a row for this graph.")
+@click.option("--graph", "graphs", metavar="GRAPH", multiple=True, help="Add a row for this graph.")
 @json_option("a list of the rows")
 @click.option(
     "-o",
@@ -32,7 +32,12 @@ from imsetlp.cli.options import check_output, data_options, json_option, max_par
     help="Save .json, a table as .csv, .md or .tex, or a figure as .pdf or .png.",
 )
 @max_parents_option
-@click.option("--time-limit", type=float, metavar="S", help="Seconds for each method.")
+@click.option(
+    "--time-limit",
+    type=float,
+    metavar="S",
+    help="Seconds for each method. Other people's learners are not stopped, and may run past it.",
+)
 @click.option("--seed", type=int, default=0, metavar="S", help="[default: 0]")
 @knowledge_options
 @data_options
@@ -41,7 +46,7 @@ def compare(
 ) -> None:
     """Measure heuristics, other learners and given graphs against the optimum.
 
-    DATA is a table with a header. NETWORK and FILE are graphs, as for `imsetlp score`.
+    DATA is a table with a header. GRAPH is as for `imsetlp score`.
     --methods, --graph and --output may be repeated.
     """
     from imsetlp.study import comparing
@@ -55,9 +60,11 @@ def compare(
     # What another learner prints must not get into the table or the JSON.
     with redirect_stdout(sys.stderr):
         comparison = comparing.compare(data, progress=_announce, **settings)
-    click.echo(comparison.to_json() if as_json else comparison)
-    for output in outputs:
-        comparison.save(output)
+    try:
+        for output in outputs:
+            comparison.save(output)
+    finally:
+        click.echo(comparison.to_json() if as_json else comparison)
     if any(row["status"] == "interrupted" for row in comparison.rows):
         raise click.Abort
 

@@ -112,7 +112,7 @@ def compare(
             "module:function", or a function from a DataFrame to a graph. A mapping names the rows.
         graphs: A list of graphs that were found elsewhere, or a mapping from names to them.
         truth: The network from which the data came, for a second set of distances.
-        time_limit: Seconds for each method.
+        time_limit: Seconds for each method. Other people's learners are not stopped at it.
         progress: Called with each row's name, as its turn comes.
 
     >>> data = {"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}

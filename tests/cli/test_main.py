@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 import imsetlp
@@ -34,7 +35,10 @@ def test_completion_in_bash(typed, offered):
     assert output.split() == [offered]
 
 
-@pytest.mark.parametrize("typed", ["learn ga", "learn data.csv -o ga", "verify data.csv ga"])
+@pytest.mark.parametrize(
+    "typed",
+    ["learn ga", "learn data.csv -o ga", "verify data.csv ga", "compare data.csv --truth ga"],
+)
 def test_the_shell_is_asked_to_complete_files(typed):
     request = {"COMP_WORDS": f"imsetlp {typed}", "COMP_CWORD": str(len(typed.split()))}
     request["_IMSETLP_COMPLETE"] = "bash_complete"
@@ -66,3 +70,12 @@ def test_a_complaint_spells_out_control_characters(run):
     assert code == 2
     assert errors.startswith(r"imsetlp: é\x1b[2J\x07\n.json: ")
     assert errors.removesuffix("\n").isprintable()
+
+
+def test_a_comparison_is_saved_though_its_reader_has_gone(run, tmp_path, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(click, "echo", closed)
+    assert run("compare", GARDEN, "--methods", "exact", "-o", tmp_path / "c.md")[0] == 1
+    assert "| exact | optimal |" in (tmp_path / "c.md").read_text()
