@@ -45,6 +45,15 @@ def test_any_imset_has_a_product_and_a_score():
     assert t.score(u) == pytest.approx(t.saturated - t @ u)
 
 
+def test_a_complete_graph_on_other_variables_has_no_score():
+    t = data_vector(random_table(0, 3))
+    with pytest.raises(InputError, match="lacks the variable 'X2'"):
+        t.score({"X0": [], "X1": ["X0"]})
+    with pytest.raises(InputError, match="'Y' is not a variable"):
+        t.score({"X0": [], "X1": ["X0"], "X2": ["X0", "X1"], "Y": ["X0", "X1", "X2"]})
+    assert t.score({"X0": [], "X1": ["X0"], "X2": ["X0", "X1"]}) == t.score(Imset()) == t.saturated
+
+
 def test_a_coordinate_that_was_not_computed_is_an_error():
     frame = random_table(0, 4)
     whole, part = data_vector(frame), data_vector(frame, max_size=2)

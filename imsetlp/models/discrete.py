@@ -39,7 +39,11 @@ class DiscreteNetwork:
         for name in self.names:
             if name not in states or name not in tables:
                 raise InputError(f"the variable {name!r} needs both states and a table")
-        self.parents = {name: tuple(parents[name]) for name in self.names}
+        # A table's axes follow the parents as given, and a lone string is one name.
+        self.parents = {
+            name: (own,) if isinstance(own := parents[name], str) else tuple(own)
+            for name in self.names
+        }
         self.states = {name: tuple(map(str, states[name])) for name in self.names}
         self.tables = {name: self._checked_table(name, tables[name]) for name in self.names}
 

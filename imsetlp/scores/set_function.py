@@ -22,6 +22,10 @@ class SetValues(NamedTuple):
     subsets: Subsets
     values: Floats
 
+    def parentless_scores(self) -> Floats:
+        """ť({i}) − ť(∅), for each variable."""
+        return np.asarray(self.values[1 : self.subsets.n + 1] - self.values[0])
+
     def up_to(self, max_size: int) -> "SetValues":
         subsets = subsets_of(self.subsets.n, max_size)
         return SetValues(subsets, self.values[: subsets.total])

@@ -14,7 +14,7 @@ import pandas as pd
 
 from imsetlp.errors import InputError, check_version
 from imsetlp.graphs import GraphLike
-from imsetlp.graphs.sets import name_set
+from imsetlp.graphs.sets import name_set, set_text
 from imsetlp.imsets import Imset, standard_imset
 from imsetlp.models.records import load_json
 from imsetlp.names import in_order
@@ -67,7 +67,10 @@ class DataVector:
         cancel before any number is added.
         """
         imset = graph if isinstance(graph, Imset) else standard_imset(graph)
-        if imset and (missing := set(self.names) - set(imset.names)):
+        # The zero imset serves for any variables, but a complete graph on others is a mistake.
+        if imset is not graph:
+            self._check_known(frozenset(imset.names))
+        if (imset or imset is not graph) and (missing := set(self.names) - set(imset.names)):
             raise InputError(f"the graph lacks the variable {in_order(missing)[0]!r}")
         weights = self._standardised((members, -value) for members, value in imset.items())
         weights[frozenset(self.names)] += 1
@@ -85,8 +88,8 @@ class DataVector:
     def coordinates(self) -> Floats:
         """t_D on the sets of up to `max_size` variables, by size and then colexicographically."""
         subsets, values = self.set_values
-        singletons = values[1 : subsets.n + 1] - values[0]
-        coordinates: Floats = values - values[0] - subsets.fold(np.add, singletons)
+        parentless = self.set_values.parentless_scores()
+        coordinates: Floats = values - values[0] - subsets.fold(np.add, parentless)
         return coordinates
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -115,14 +118,17 @@ class DataVector:
         about = f"{self.criterion['name']}, {len(self.names)} variables, {sizes}"
         return f"<DataVector: {about}, s_D = {self.saturated:.6f}>"
 
+    def _check_known(self, members: frozenset[str]) -> None:
+        if unknown := members.difference(self.names):
+            raise InputError(f"{in_order(unknown)[0]!r} is not a variable of the data vector")
+
     def _standardised(
         self, entries: Iterable[tuple[frozenset[str], int]]
     ) -> Counter[frozenset[str]]:
         """Weights on t_D as whole weights on ť: t_D(A) = ť(A) − Σ ť({i}) + (|A| − 1) ť(∅)."""
         weights: Counter[frozenset[str]] = Counter()
         for members, weight in entries:
-            if unknown := members.difference(self.names):
-                raise InputError(f"{in_order(unknown)[0]!r} is not a variable of the data vector")
+            self._check_known(members)
             weights[members] += weight
             weights[frozenset()] += weight * (len(members) - 1)
             for name in members:
@@ -140,7 +146,7 @@ class DataVector:
         if len(members) == len(self.names):
             return self.whole
         raise InputError(
-            f"the coordinate of {{{', '.join(in_order(members))}}} was not computed: "
+            f"the coordinate of {set_text(members)} was not computed: "
             f"the data vector has max_size={self.max_size}"
         )
 

@@ -25,6 +25,13 @@ def test_marginals_agree_with_the_joint_table(seed):
         np.testing.assert_allclose(found, np.einsum(joint, range(6), axes))
 
 
+def test_a_lone_string_is_one_parent():
+    tables = {"rain": [0.75, 0.25], "wet": [[1.0, 0.0], [0.5, 0.5]]}
+    states = dict.fromkeys(tables, ("no", "yes"))
+    network = DiscreteNetwork({"rain": [], "wet": "rain"}, states, tables)
+    assert network.marginal(["wet"]).tolist() == [0.875, 0.125]
+
+
 def test_a_marginal_that_is_too_large_or_unknown_is_refused():
     names = [f"x{k}" for k in range(30)]
     parts = [], "ab", [0.5, 0.5]
