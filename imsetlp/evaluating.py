@@ -9,9 +9,10 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import GraphSource, read_graph
-from imsetlp.names import in_order
+from imsetlp.names import places
 from imsetlp.report.text import evaluation_summary
 from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.columns import check_names as check_names
 from imsetlp.scores.criterion import Criterion
 
 FORMAT, FORMAT_VERSION = "imsetlp-evaluation", 1
@@ -87,7 +88,7 @@ def evaluate_each(
 def evaluation_of(table: Table, criterion: Criterion, dag: DAG) -> Evaluation:
     """`evaluate`, for a table that is read and a criterion that is settled for it."""
     check_names(table, dag)
-    place = {name: v for v, name in enumerate(table.names)}
+    place = places(table.names)
     arrows, forbidden = criterion.arrow_scores(table), criterion.forbidden_arrows(table)
     for tail, head in dag.arrows:
         if forbidden[place[head], place[tail]]:
@@ -113,12 +114,3 @@ def evaluation_of(table: Table, criterion: Criterion, dag: DAG) -> Evaluation:
         criterion.settings(),
         {"source": table.source, "rows": table.rows, **table.reading},
     )
-
-
-def check_names(table: Table, dag: DAG) -> None:
-    for unknown in in_order(set(dag.names) - set(table.names)):
-        raise InputError(f"{table.source}: the graph has {unknown!r}, which is not a column")
-    for absent in in_order(set(table.names) - set(dag.names)):
-        raise InputError(
-            f"{table.source}: the graph lacks the column {absent!r}; --drop (drop=) leaves it out"
-        )

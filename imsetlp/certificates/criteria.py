@@ -10,7 +10,7 @@ from imsetlp.data import Table, read_table
 from imsetlp.errors import InputError
 from imsetlp.models import DiscreteNetwork, read_bif
 from imsetlp.scores.catalogue import criterion_from_settings
-from imsetlp.scores.columns import categories, weights_of
+from imsetlp.scores.columns import categories, states_in, weights_of
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.discrete.potentials import LML
 from imsetlp.scores.discrete.prior_network import BDe
@@ -59,7 +59,7 @@ def _network(network: DiscreteNetwork) -> dict[str, Any]:
 def _cases(given: object, weights: str | None) -> dict[str, Any]:
     table = read_table(given, "discrete", weights=weights)
     return {
-        "states": {column.name: column.states for column in categories(table)},
+        "states": states_in(table),
         "codes": {column.name: column.codes.tolist() for column in categories(table)},
         "weights": {} if weights is None else {weights: weights_of(table).tolist()},
     }

@@ -15,8 +15,9 @@ from imsetlp.data import Column, DiscreteColumn, Table, read_table
 from imsetlp.data.files import STANDARD_INPUT, contents, decoded, extension
 from imsetlp.data.options import checked
 from imsetlp.errors import InputError, located
+from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
-from imsetlp.scores.columns import weights_of, with_states
+from imsetlp.scores.columns import states_in, weights_of, with_states
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import parse_jkl
 from imsetlp.scores.vectors import DataVector
@@ -38,7 +39,8 @@ def data_record(source: Source) -> Data:
         weighted=False,
     )
     if isinstance(source, Table):
-        record["states"], record["weighted"] = _states(source), source.weights is not None
+        record["states"] = {name: list(states) for name, states in states_in(source).items()}
+        record["weighted"] = source.weights is not None
         record["reading"] = _reading(source)
         layout = source.reading.get("format", {})
         record["layout"] = layout | ({"header": layout["header"] or False} if layout else {})
@@ -50,7 +52,7 @@ def digest(source: Source) -> str:
     about: object
     content: NDArray[Any]
     if isinstance(source, Table):
-        about = {name: sorted(states) for name, states in _states(source).items()}
+        about = {name: sorted(states) for name, states in states_in(source).items()}
         rows = np.rec.fromarrays([*map(_numbers, source.columns), _floats(weights_of(source))])
         content = np.sort(np.frombuffer(rows, f"V{rows.itemsize}"))
     elif isinstance(source, DataVector):
@@ -123,7 +125,7 @@ def _has_weights(record: Data, options: dict[str, Any]) -> bool:
 
 def _reading(table: Table) -> dict[str, Any]:
     """Options that leave nothing about the variables to be inferred."""
-    reading, states = table.reading, _states(table)
+    reading, states = table.reading, states_in(table)
     cut = {name: own["cuts"] for name, own in reading.get("columns", {}).items() if "cuts" in own}
     options = {
         "columns": list(table.names),
@@ -137,14 +139,10 @@ def _reading(table: Table) -> dict[str, Any]:
     return options | ({"weights": w} if isinstance(w := reading.get("weights"), str) else {})
 
 
-def _states(table: Table) -> dict[str, list[str]]:
-    return {c.name: list(c.states) for c in table.columns if isinstance(c, DiscreteColumn)}
-
-
 def _numbers(column: Column) -> NDArray[Any]:
     if not isinstance(column, DiscreteColumn):
         return _floats(column.values)
-    place = {state: code for code, state in enumerate(sorted(column.states))}
+    place = places(sorted(column.states))
     return np.array([place[state] for state in column.states], "<u2").take(column.codes)
 
 

@@ -9,6 +9,7 @@ from imsetlp.certificates.data import Source
 from imsetlp.certificates.format import Question
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.scores.families import LocalScores
+from imsetlp.scores.records import REMARKS
 
 _MOST_SHOWN = 200
 
@@ -58,7 +59,7 @@ def _criterion(record: dict[str, Any]) -> str:
     parameters = [
         f"{key} {text if len(text := _text(value)) <= _MOST_SHOWN else 'as in the certificate'}"
         for key, value in record.items()
-        if key not in ("name", "score_equivalent", "forbidden_arrows")
+        if key not in REMARKS
     ]
     return ", ".join([record["name"], *parameters])
 

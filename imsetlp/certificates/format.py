@@ -92,7 +92,10 @@ def require(condition: object, reason: str) -> None:
 
 
 def tolerance(score: float) -> float:
-    """How far above its score the bound of an optimal network may lie."""
+    """How far above its score the bound of an optimal network may lie.
+
+    The search has its own copy, since the checker takes nothing from it.
+    """
     return 1e-6 + 1e-12 * abs(score)
 
 

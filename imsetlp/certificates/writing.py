@@ -59,7 +59,7 @@ class ProofWriter:
         return record, self._total(bounds, score)
 
     def _component_bounds(self, score: float) -> Floats:
-        best = self._families.score[self._families.start[:-1]]
+        best = self._families.score[self._families.best]
         size = np.abs(best) + np.abs(best).mean() + 1
         rounding = _ROUNDING_SHARE * tolerance(score) * size / size.sum()
         return np.array(

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from imsetlp.errors import InputError
 from imsetlp.graphs.sets import name_set, set_text
-from imsetlp.names import in_order
+from imsetlp.names import in_order, places
 
 Term: TypeAlias = tuple[Iterable[str], int]
 
@@ -41,7 +41,7 @@ class Imset(Mapping[frozenset[str], int]):
         self._variables = mentioned if names is None else name_set(names)
         self._check_known(mentioned)
         self._names = in_order(self._variables)
-        place = {name: index for index, name in enumerate(self._names)}
+        place = places(self._names)
         support = [members for members, value in totals.items() if value]
         support.sort(key=lambda members: (len(members), sorted(map(place.__getitem__, members))))
         self._values = {members: totals[members] for members in support}

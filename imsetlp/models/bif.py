@@ -13,6 +13,7 @@ from imsetlp.data.writing import write_plain
 from imsetlp.errors import InputError, located
 from imsetlp.models.discrete import DiscreteNetwork
 from imsetlp.models.elimination import check_cells
+from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
 
 _TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|("[^"]*"|[{}();|,]|[^\s{}();|,"]+)', re.DOTALL)
@@ -141,7 +142,7 @@ def _states_of(name: str, body: list[Statement]) -> list[str]:
 def _table_of(name: str, parents: list[str], body: list[Statement], states: States) -> Floats:
     shape = [len(states[member]) for member in (*parents, name)]
     check_cells(f"the table of {name!r}", shape)
-    codes = [{state: code for code, state in enumerate(states[parent])} for parent in parents]
+    codes = [places(states[parent]) for parent in parents]
     table, default = np.full(shape, np.nan), np.full(shape[-1], np.nan)
     for words in body:
         try:

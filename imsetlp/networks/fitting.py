@@ -2,16 +2,15 @@
 
 from typing import Unpack
 
-from imsetlp.data import ReadingOptions, Table
-from imsetlp.errors import InputError
+from imsetlp.data import ReadingOptions
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource
-from imsetlp.names import in_order
 from imsetlp.networks.cases import Cases
 from imsetlp.networks.fitted import FittedNetwork
-from imsetlp.networks.priors import prior_network
+from imsetlp.networks.priors import network_before_data
 from imsetlp.networks.source import fitting_source
 from imsetlp.scores.catalogue import Score
+from imsetlp.scores.columns import check_names
 
 
 def fit(
@@ -33,14 +32,6 @@ def fit(
     source = fitting_source(graph)
     dag = DAG(source.parents)
     table, criterion = source.read(data, score, reading)
-    _check_variables(table, dag)
+    check_names(table, dag)
     cases = Cases(table)
-    return prior_network(cases, dag, criterion).after(cases)
-
-
-def _check_variables(table: Table, dag: DAG) -> None:
-    for name in in_order(set(dag.names) ^ set(table.names)):
-        fault = (
-            "is not a column" if name in dag.names else "is not in the graph; see --drop (drop=)"
-        )
-        raise InputError(f"{table.source}: {name!r} {fault}")
+    return network_before_data(cases, dag, criterion).after(cases)

@@ -6,17 +6,19 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data import Table
 from imsetlp.data.known import inherited
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.models.elimination import check_cells
+from imsetlp.names import places
 from imsetlp.networks.cases import Cases
 from imsetlp.networks.dirichlet import DirichletTable
 from imsetlp.networks.families import Family, States, split_by_kind
 from imsetlp.networks.fitted import FittedNetwork
 from imsetlp.networks.regression import Regressions
 from imsetlp.runtime.arrays import Floats
+from imsetlp.scores.columns import states_in
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.discrete.dirichlet import BDeu
 from imsetlp.scores.gaussian.bge import BGe
@@ -33,10 +35,10 @@ class _Dirichlet(Protocol):
     def settings(self) -> dict[str, Any]: ...
 
 
-def prior_network(cases: Cases, dag: DAG, criterion: Criterion) -> FittedNetwork:
+def network_before_data(cases: Cases, dag: DAG, criterion: Criterion) -> FittedNetwork:
     """The criterion's prior on the table's variables, or a weak one if it has none."""
     table = cases.table
-    states = {c.name: c.states for c in table.columns if isinstance(c, DiscreteColumn)}
+    states = states_in(table)
     families: dict[str, Family] = {}
     priors = {}
     if states:
@@ -52,7 +54,7 @@ def prior_network(cases: Cases, dag: DAG, criterion: Criterion) -> FittedNetwork
 
 
 def _tables(table: Table, dag: DAG, states: States, prior: _Dirichlet) -> dict[str, Family]:
-    place = {name: v for v, name in enumerate(table.names)}
+    place = places(table.names)
     families: dict[str, Family] = {}
     for child in states:
         parents, continuous, arities = split_by_kind(dag.parents[child], states)
@@ -70,7 +72,7 @@ def _tables(table: Table, dag: DAG, states: States, prior: _Dirichlet) -> dict[s
 
 
 def _regressions(part: Table, dag: DAG, states: States, bge: BGe) -> dict[str, Family]:
-    place = {name: v for v, name in enumerate(part.names)}
+    place = places(part.names)
     prior = bge.normal_wishart(part)
     families: dict[str, Family] = {}
     for child in place:

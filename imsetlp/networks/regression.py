@@ -66,8 +66,8 @@ class Regressions:
             sound = np.False_
         if not sound:
             raise InputError(
-                f"the columns {quoted(self._members)} are collinear, or too large, on the scale of "
-                "the prior; rescale them, or leave one out"
+                f"the columns {quoted(self._continuous)} are collinear, or too large, on the "
+                "scale of the prior; rescale them, or leave one out"
             )
 
     def places(self, columns: Columns) -> Ints:
@@ -87,7 +87,7 @@ class Regressions:
         from scipy.special import gammaln
 
         j = self.places(columns)
-        offsets = [columns[name] - self.mean[j, k] for k, name in enumerate(self._members)]
+        offsets = [columns[name] - self.mean[j, k] for k, name in enumerate(self._continuous)]
         *leverages, residual = (
             sum(self._whitening[j, i, k] * offsets[k] for k in range(i + 1)) ** 2
             for i in range(len(offsets))
@@ -132,7 +132,7 @@ class Regressions:
         return summary
 
     @property
-    def _members(self) -> tuple[str, ...]:
+    def _continuous(self) -> tuple[str, ...]:
         return (*self.regressors, self.child)
 
     @cached_property
@@ -157,9 +157,9 @@ class Regressions:
     def _moments(self, cases: Cases) -> Iterator[tuple[int, Moments]]:
         """Each configuration that occurs, with the moments of its rows."""
         if not self.given:
-            yield 0, cases.moments(self._members)
+            yield 0, cases.moments(self._continuous)
             return
-        values = np.column_stack([cases.columns[name] for name in self._members])
+        values = np.column_stack([cases.columns[name] for name in self._continuous])
         places = self.places(cases.columns)
         order = np.argsort(places)
         occurring, starts = np.unique(places[order], return_index=True)

@@ -30,7 +30,7 @@ def check_formulation(name: FormulationName, source: Source) -> None:
                 "--formulation standard (formulation=) takes no knowledge; "
                 "characteristic and family do"
             )
-        source.data_vector(0, Watch())
+        source.data_vector(0, Watch())  # It refuses a criterion that has none.
         check_standard_fits(len(source.names), source.max_parents)
 
 

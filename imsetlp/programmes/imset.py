@@ -34,6 +34,7 @@ class ImsetFormulation(Formulation):
         return constraint(self._by_column @ weights, sense, bound - float(weights @ self.origin))
 
     def class_row(self, nodes: Ints, sense: Sense, bound: float = 0) -> Constraint:
+        """The row on the sum of w over a class of sets."""
         return self.row(
             np.bincount(nodes, minlength=self.lattice.size).astype(np.float64), sense, bound
         )

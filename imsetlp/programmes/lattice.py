@@ -13,9 +13,8 @@ from scipy.sparse import csgraph, csr_array
 
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
+from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import Families
-
-Members = tuple[int, ...]
 
 MOST_SETS, MOST_INCLUSIONS = 20_000, 600_000
 _MOST_FLOW = 2**30  # scipy's flows are 32-bit integers

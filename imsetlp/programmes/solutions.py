@@ -9,6 +9,7 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.imsets import Imset, dag_from_imset
+from imsetlp.names import places
 from imsetlp.programmes.model import column_name
 
 _NUMBER = r"([-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?)"
@@ -37,7 +38,7 @@ def network_in(text: str, names: list[str], scores: dict[str, float]) -> ScoredN
     if not values and not re.search(r"\bone[ \t]+1\b", text):
         raise InputError("it holds no solution in the format of HiGHS, SCIP or CBC")
     dag = _from_families(chosen, names) if chosen else _from_imset(values, names)
-    number = {name: place for place, name in enumerate(names)}
+    number = places(names)
     columns = [
         column_name("x", [number[child], *sorted(map(number.__getitem__, parents))])
         for child, parents in dag.parents.items()

@@ -9,9 +9,10 @@ from scipy.sparse import csr_array, eye_array
 
 from imsetlp.imsets import cluster_rows, equality_rows, specific_rows
 from imsetlp.programmes.imset import ImsetFormulation
-from imsetlp.programmes.lattice import Lattice, Members, check_size, padded, with_subsets
+from imsetlp.programmes.lattice import Lattice, check_size, padded, with_subsets
 from imsetlp.programmes.model import Column, Constraint, Model, column_name, distinct
 from imsetlp.runtime.arrays import Floats
+from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import LocalScores, sorted_families
 from imsetlp.scores.vectors import DataVector
 
@@ -26,15 +27,16 @@ class StandardFormulation(ImsetFormulation):
     """
 
     def __init__(self, vector: DataVector) -> None:
-        n, t, alone = len(vector.names), _coordinates(vector), _scores_alone(vector)
-        scores = _families_within(vector.names, _usable_sets(vector, t, alone), t, alone)
+        n, t = len(vector.names), _coordinates(vector)
+        parentless = vector.set_values.parentless_scores()
+        scores = _families_within(vector.names, _usable_sets(vector, t, parentless), t, parentless)
         lattice = Lattice(scores.families)
         offset = np.array([(len(members) == n) - (not members) for members in lattice.sets], float)
         columns = [
             Column(column_name("u", members), -t[members], shift - 1, shift + n - len(members))
             for members, shift in zip(lattice.sets, offset.tolist(), strict=True)
         ]
-        model = Model(columns, math.fsum(alone), [])
+        model = Model(columns, math.fsum(parentless), [])
         model.constant -= float(model.costs @ offset)
         arcs = np.arange(len(lattice.tail))
         ends = np.append(lattice.tail, lattice.head), np.tile(arcs, 2)
@@ -82,20 +84,14 @@ def _coordinates(vector: DataVector) -> dict[Members, float]:
     return dict(zip(subsets.tuples(0, subsets.total), vector.coordinates().tolist(), strict=True))
 
 
-def _scores_alone(vector: DataVector) -> Floats:
-    values = vector.set_values.values
-    alone: Floats = values[1 : len(vector.names) + 1] - values[0]
-    return alone
-
-
-def _usable_sets(vector: DataVector, t: dict[Members, float], alone: Floats) -> list[Members]:
+def _usable_sets(vector: DataVector, t: dict[Members, float], parentless: Floats) -> list[Members]:
     """Leave out constant variables' arrows, and the sets whose size would drown the other costs.
 
     Those are sets in which each variable would lose more by its parents than a whole empty
     network scores. Having no parents is better, so no best network is lost.
     """
     constant = {vector.names.index(name) for name in vector.constant}
-    ruinous = -float(np.abs(alone).sum())
+    ruinous = -float(np.abs(parentless).sum())
 
     def usable(members: Members) -> bool:
         least = min(t[parents] for parents in itertools.combinations(members, len(members) - 1))
@@ -105,7 +101,7 @@ def _usable_sets(vector: DataVector, t: dict[Members, float], alone: Floats) -> 
 
 
 def _families_within(
-    names: tuple[str, ...], sets: list[Members], t: dict[Members, float], alone: Floats
+    names: tuple[str, ...], sets: list[Members], t: dict[Members, float], parentless: Floats
 ) -> LocalScores:
     children, parent_sets, gains = [], [], []
     for members in sets:
@@ -113,6 +109,6 @@ def _families_within(
             children.append(child)
             parent_sets.append(members[:place] + members[place + 1 :])
             gains.append(t[members] - t[parent_sets[-1]])
-    n, scores = len(names), alone[children] + gains
+    n, scores = len(names), parentless[children] + gains
     families, _ = sorted_families(n, np.array(children), padded(parent_sets, n), scores)
     return LocalScores(names, families)

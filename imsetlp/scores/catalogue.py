@@ -15,13 +15,12 @@ from imsetlp.scores.discrete.potentials import LML
 from imsetlp.scores.discrete.prior_network import BDe
 from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.likelihood import AIC, BIC, LogLikelihood
-from imsetlp.scores.records import NOT_SAVED, is_not_saved
+from imsetlp.scores.records import NOT_SAVED, REMARKS, is_not_saved
 from imsetlp.scores.structure import StructurePrior
 
 # A structure prior alone goes with the default criterion for the data.
 Score: TypeAlias = Criterion | StructurePrior | str | Callable[..., float] | None
 
-_REMARKS = ("name", "score_equivalent", "forbidden_arrows")
 CRITERIA: dict[str, type[Criterion]] = {
     kind.name: kind for kind in (BDeu, BDe, LML, BGe, BIC, AIC, LogLikelihood, QNML, K2, BDs, FNML)
 }
@@ -48,7 +47,7 @@ def criterion_from_settings(record: Mapping[str, Any] | None) -> Criterion:
     if record is None:
         raise InputError("the result names no criterion; give one with --score (score=)")
     try:
-        parameters = {key: value for key, value in record.items() if key not in _REMARKS}
+        parameters = {key: value for key, value in record.items() if key not in REMARKS}
         if (name := record["name"]) in (SetScore.name, LocalScore.name):
             raise InputError(f"the result does not hold its {name}; give a --score (score=)")
         for key in filter(lambda key: is_not_saved(parameters[key]), parameters):
@@ -84,7 +83,7 @@ def read_and_resolve(
     table = with_states(table, criterion.prior_states())
     with located(table.source):
         if criterion.structure_prior:
-            criterion.arrow_scores(table)
+            criterion.arrow_scores(table)  # It refuses a name that is not a column.
         return table, criterion.for_table(table)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
-from imsetlp.names import in_order
+from imsetlp.graphs import DAG
+from imsetlp.names import in_order, places
 from imsetlp.runtime.arrays import Flags, Floats
 
 
@@ -30,6 +31,11 @@ def arities(table: Table) -> list[int]:
     return [len(column.states) for column in categories(table)]
 
 
+def states_in(table: Table) -> dict[str, tuple[str, ...]]:
+    """The states of each discrete column."""
+    return {c.name: c.states for c in table.columns if isinstance(c, DiscreteColumn)}
+
+
 def weights_of(table: Table) -> Floats:
     return np.ones(table.rows) if table.weights is None else table.weights
 
@@ -39,13 +45,23 @@ def named(table: Table, members: Iterable[int]) -> str:
     return quoted([table.columns[v].name for v in members], shown=12)
 
 
+def check_names(table: Table, dag: DAG) -> None:
+    """Refuse a graph whose variables are not exactly the columns."""
+    for unknown in in_order(set(dag.names) - set(table.names)):
+        raise InputError(f"{table.source}: the graph has {unknown!r}, which is not a column")
+    for absent in in_order(set(table.names) - set(dag.names)):
+        raise InputError(
+            f"{table.source}: the graph lacks the column {absent!r}; --drop (drop=) leaves it out"
+        )
+
+
 def recoded(column: DiscreteColumn, states: Sequence[str], owner: str) -> DiscreteColumn:
     """The column, coded by the states of `owner`, which must include its own."""
-    place = {state: code for code, state in enumerate(states)}
+    place = places(states)
     for state in (state for state in column.states if state not in place):
         raise InputError(
             f"column {column.name!r} has the state {state!r}, which {owner} lacks: "
-            f"it has {', '.join(map(repr, states[:8]))}{', ...' * (len(states) > 8)}"
+            f"it has {quoted(states, shown=8)}"
         )
     codes = np.array([place[state] for state in column.states], np.int32)[column.codes]
     return DiscreteColumn(column.name, tuple(states), codes)

@@ -14,9 +14,10 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Watch
+from imsetlp.scores.batches import batches
 from imsetlp.scores.criterion import Criterion, SetFunction
 from imsetlp.scores.pruning import ScoresOfChild
-from imsetlp.scores.subsets import Subsets, count_subsets, subsets_of
+from imsetlp.scores.subsets import Subsets, rough_count, subsets_of
 
 # What `auto` supposes a call to cost. Timing it would make the result depend on the machine.
 _SECONDS_A_CALL = 1e-3
@@ -70,7 +71,7 @@ class SetScore(_UsersFunction, SetFunction):
         return self._call(_names(table, members))
 
     def predicted_seconds(self, table: Table, max_parents: int) -> float:
-        return _SECONDS_A_CALL * min(count_subsets(len(table.columns), max_parents + 1), 10**200)
+        return _SECONDS_A_CALL * rough_count(len(table.columns), max_parents + 1)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class LocalScore(_UsersFunction):
 
     def predicted_seconds(self, table: Table, max_parents: int) -> float:
         n = len(table.columns)
-        return _SECONDS_A_CALL * n * min(count_subsets(n - 1, max_parents), 10**200)
+        return _SECONDS_A_CALL * n * rough_count(n - 1, max_parents)
 
 
 def from_function(function: Callable[..., float]) -> Criterion:
@@ -123,9 +124,9 @@ def _names(table: Table, members: Sequence[int]) -> frozenset[str]:
     return frozenset(table.columns[v].name for v in members)
 
 
-def _each_set(subsets: Subsets, watch: Watch) -> Iterator[list[int]]:
-    for start in range(0, subsets.total, _BATCH):
-        for row in subsets.members(np.arange(start, min(start + _BATCH, subsets.total))).tolist():
+def _each_set(subsets: Subsets, watch: Watch) -> Iterator[tuple[int, ...]]:
+    for _, batch in batches(subsets, watch, _BATCH):
+        for members in subsets.tuples(batch.start, batch.stop):
             if watch.stopped:
                 return
-            yield [v for v in row if v < subsets.n]
+            yield members

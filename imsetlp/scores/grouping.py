@@ -1,16 +1,11 @@
 """Visiting the rows cell by cell, for criteria that need more of a cell than its count."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from imsetlp.runtime.arrays import Indices, Ints, Shorts
 from imsetlp.runtime.jit import step
-from imsetlp.runtime.watch import Watch
-from imsetlp.scores.subsets import Subsets
-
-_MOST_BATCHES = 64
 
 
 class Grouping(NamedTuple):
@@ -28,21 +23,9 @@ def new_grouping(codes: Shorts, arity: Ints) -> Grouping:
     return Grouping(codes, arity, order, spare, np.empty(arity.max(initial=0) + 1, np.int64))
 
 
-def for_batches(subsets: Subsets, most: int, visit: Callable[[Ints], None], watch: Watch) -> None:
-    """Hand every set to `visit`, as the rows of arrays of at most `most` sets of one size."""
-    length = max(1, min(most, subsets.total // _MOST_BATCHES))
-    batches = [
-        (start, min(start + length, subsets.first[size + 1]))
-        for size in range(subsets.max_size + 1)
-        for start in range(subsets.first[size], subsets.first[size + 1], length)
-    ]
-
-    def run(batch: tuple[int, int]) -> None:
-        if not watch.stopped:
-            visit(subsets.members(np.arange(*batch)))
-            watch.report(sets_scored=int(batch[1]), sets_to_score=subsets.total)
-
-    watch.map(run, batches)
+def cell_starts(codes: Shorts) -> Ints:
+    """Where each cell begins, among rows that are sorted already."""
+    return np.flatnonzero(np.append(True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)))
 
 
 @step

@@ -16,7 +16,7 @@ import numpy as np
 
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
-from imsetlp.names import in_order
+from imsetlp.names import in_order, places
 from imsetlp.scores.families import MOST_VARIABLES, LocalScores, any_network, sorted_families
 
 Value = TypeVar("Value")
@@ -115,7 +115,7 @@ def _read_block(words: _Words, name: str) -> tuple[list[float], list[list[str]]]
 
 def _local_scores(blocks: dict[str, tuple[list[float], list[list[str]]]]) -> LocalScores:
     names = in_order(blocks)
-    n, index = len(names), {name: place for place, name in enumerate(names)}
+    n, index = len(names), places(names)
     child = np.repeat(np.arange(n), [len(blocks[name][0]) for name in names])
     score = np.concatenate([blocks[name][0] for name in names])
     parent_sets = [members for name in names for members in blocks[name][1]]

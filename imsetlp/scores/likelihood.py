@@ -16,6 +16,7 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
+from imsetlp.scores.batches import LONGEST_BATCH, batches, for_batches
 from imsetlp.scores.columns import are_discrete, named, part_of, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
@@ -33,14 +34,10 @@ from imsetlp.scores.gaussian.determinants import (
     extended_log_determinants,
     log_determinant,
     log_determinants,
-    stretches,
 )
 from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
-from imsetlp.scores.grouping import for_batches
 from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.subsets import Subsets, count_subsets, subsets_of
-
-_BATCH = 2**16
 
 
 class PenalisedLikelihood(SetFunction):
@@ -72,7 +69,7 @@ class PenalisedLikelihood(SetFunction):
         values[subsets.first[min(_rows(table), subsets.max_size + 1)] :] = np.nan
         if len(singular := np.flatnonzero(np.isnan(values))):
             _refuse_singular(table, subsets.members(singular[:1])[0].tolist())
-        for size, own in stretches(subsets, watch):
+        for size, own in batches(subsets, watch):
             values[own] = self._gaussian_part(total, total * values[own], size, 1.0)
         return values
 
@@ -87,6 +84,7 @@ class PenalisedLikelihood(SetFunction):
         given = [v for v in members if discrete[v]]
         cell_sum, cells = self._cell_sum(table), count_cells(table, given)
         total = _total(table)
+        # With no members, `of` would take the whole table for categories.
         value = cell_sum.of(table, given) if given else cell_sum.over(np.array([total]), 1.0)
         if measured := [int((~discrete[:v]).sum()) for v in members if not discrete[v]]:
             places = [int(discrete[:v].sum()) for v in given]
@@ -157,17 +155,19 @@ class PenalisedLikelihood(SetFunction):
             if sets.max_size:
                 log_dets = weighted_log_determinants(rows, given, sets, watch)
             base, cells = counted[given_sets.numbers(given)], rows.arity[given].prod(1, dtype=float)
-            for start in range(0, log_dets.size, _BATCH):
+            for start in range(0, log_dets.size, LONGEST_BATCH):
                 if watch.stopped:
                     return
-                k, own = np.divmod(np.arange(start, min(start + _BATCH, log_dets.size)), sets.total)
+                k, own = np.divmod(
+                    np.arange(start, min(start + LONGEST_BATCH, log_dets.size)), sets.total
+                )
                 measured = np.append(continuous, subsets.n)[sets.members(own)]
                 size = (measured < subsets.n).sum(axis=1)
                 part = self._gaussian_part(total, log_dets[k, own], size, cells[k])
                 numbers = subsets.numbers(np.hstack([discrete[given[k]], measured]))
                 values[numbers] = _left_out_unless_finite(base[k] + part)
 
-        most = 16 * _BATCH // count_subsets(len(continuous), subsets.max_size)
+        most = 16 * LONGEST_BATCH // count_subsets(len(continuous), subsets.max_size)
         for_batches(given_sets, max(most, 16), visit, watch)
         return values
 

@@ -44,8 +44,7 @@ class FamilyScorer:
             rows = np.column_stack([np.tile(np.array(members, int), (len(extras), 1)), extras])
             return sets.values[sets.subsets.numbers(rows)]
 
-        parentless = values((), np.arange(sets.subsets.n)) - sets.values[0]
-        return cls(parentless, differences(values, values))
+        return cls(sets.parentless_scores(), differences(values, values))
 
     @classmethod
     def of_list(cls, families: Families) -> Self:

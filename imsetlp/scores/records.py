@@ -12,6 +12,8 @@ from imsetlp.scores.structure import StructurePrior
 
 # The only key of a parameter that is named but not saved. Its value is a file's name or a digest.
 NOT_SAVED = "not_saved"
+# The keys of a criterion's record that are not its parameters.
+REMARKS = ("name", "score_equivalent", "forbidden_arrows")
 
 
 def recorded(value: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import Arrow
+from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
 
 
@@ -44,7 +45,7 @@ class StructurePrior:
 
     def arrow_scores(self, names: Sequence[str]) -> Floats:
         """[child, parent]: what an arrow adds."""
-        place = {name: index for index, name in enumerate(names)}
+        place = places(names)
         scores = np.full((len(names), len(names)), -self.edge_cost)
         np.fill_diagonal(scores, 0.0)
         for (tail, head), odds in self._log_odds().items():

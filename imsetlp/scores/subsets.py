@@ -82,6 +82,11 @@ def count_subsets(n: int, max_size: int) -> int:
     return sum(math.comb(n, size) for size in range(min(n, max_size) + 1))
 
 
+def rough_count(n: int, max_size: int) -> float:
+    """`count_subsets` for estimates of cost: capped, so that it can be multiplied as a float."""
+    return float(min(count_subsets(n, max_size), 10**200))
+
+
 @functools.lru_cache(maxsize=16)
 def subsets_of(n: int, max_size: int) -> Subsets:
     max_size = min(n, max_size)

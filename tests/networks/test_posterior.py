@@ -9,7 +9,7 @@ from scipy import stats
 import imsetlp
 from imsetlp import FittedNetwork, InputError, fit
 from imsetlp.networks.cases import Cases
-from imsetlp.networks.priors import prior_network
+from imsetlp.networks.priors import network_before_data
 from imsetlp.scores.catalogue import read_and_resolve
 from tests.networks.examples import (
     MIXED,
@@ -58,7 +58,7 @@ def assert_same_posterior(first, second):
 def test_the_marginal_likelihood_is_the_sum_of_sequential_predictions(case, seed):
     data, graph, score = case(np.random.default_rng(seed))
     table, criterion = read_and_resolve(data, score)
-    network = prior_network(Cases(table), imsetlp.DAG(graph), criterion)
+    network = network_before_data(Cases(table), imsetlp.DAG(graph), criterion)
     expected = imsetlp.evaluate(data, graph, score=score).score
     assert network.joint_log_probability(data) == pytest.approx(expected, rel=1e-10)
     total = 0
@@ -160,7 +160,7 @@ def test_what_cannot_be_fitted_is_refused(tmp_path):
     data = mixed_rows(np.random.default_rng(0), 40)
     with pytest.raises(InputError, match=r"'a' is discrete.*'x'"):
         fit(data, {"a": ["x"], "x": []}, columns="a,x")
-    with pytest.raises(InputError, match="'w' is not a column"):
+    with pytest.raises(InputError, match="'w', which is not a column"):
         fit(data, MIXED | {"w": []})
     with pytest.raises(InputError, match=r"BIF.*continuous 'x'"):
         fit(data, MIXED).save(tmp_path / "model.bif")

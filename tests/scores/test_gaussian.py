@@ -7,6 +7,7 @@ from scipy.stats import multivariate_t
 
 from imsetlp import BGe, GaussianNetwork, InputError, data_vector, evaluate, learn, standard_imset
 from imsetlp.data import read_table
+from imsetlp.scores.gaussian.moments import moments_of
 from tests.scores import twins
 from tests.scores.twins import gaussian_table, mixed_table
 
@@ -57,8 +58,9 @@ def test_equivalent_graphs_score_alike_under_random_gaussian_priors(seed):
 def test_updating_in_two_batches_equals_one():
     frame, weights = gaussian_table(0, 3), np.random.default_rng(0).exponential(size=40)
     prior, x = random_prior(0, list(frame)).normal_wishart(read_table(frame)), frame.to_numpy()
-    once = prior.updated(x, weights)
-    twice = prior.updated(x[:15], weights[:15]).updated(x[15:], weights[15:]).updated(x[:0])
+    once, twice = prior.given(moments_of(x, weights)), prior
+    for rows in (slice(15), slice(15, None), slice(0)):
+        twice = twice.given(moments_of(x[rows], weights[rows]))
     for key, value in vars(once).items():
         assert getattr(twice, key) == pytest.approx(value, rel=1e-12)
 

@@ -5,12 +5,13 @@ state, a pass forwards and a pass backwards give P(evidence, X = x) for every X 
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from imsetlp.errors import InputError
+from imsetlp.models.elimination import Factor, elimination_steps, spread
 from imsetlp.runtime.arrays import Floats, Indices, Ints
 from imsetlp.runtime.jit import step
 
@@ -25,28 +26,26 @@ class Circuit(NamedTuple):
     products: Indices  # rows (sum, left, right): add left · right to sum
 
 
-class _Factor(NamedTuple):
-    scope: tuple[int, ...]
-    nodes: Ints
-
-
 def circuit_of(families: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Circuit:
     """`families[v]` lists the axes of `tables[v]`, which end with v."""
     return _Builder([table.shape[-1] for table in tables]).build(families, tables)
 
 
 class _Builder:
+    """Its factors hold the numbers of nodes, in place of probabilities."""
+
     def __init__(self, arity: list[int]) -> None:
-        self.arity, self.size, self.length = arity, 0, 0
+        self.arity: dict[Hashable, int] = dict(enumerate(arity))
+        self.size, self.length = 0, 0
         self.products: list[Ints] = []
 
     def build(self, families: Sequence[Sequence[int]], tables: Sequence[Floats]) -> Circuit:
         factors = [self._new([v]) for v in range(len(tables))]
         factors += [self._new(family) for family in families]
         root = self._new([])
-        leaves = np.concatenate([np.ones(sum(self.arity)), *map(np.ravel, tables), [1.0]])
-        for v in self._elimination_order(families):
-            bucket = sorted((f for f in factors if v in f.scope), key=lambda f: f.nodes.size)
+        leaves = np.concatenate([np.ones(sum(self.arity.values())), *map(np.ravel, tables), [1.0]])
+        for v, _ in elimination_steps([f.scope for f in factors], self.arity):
+            bucket = sorted((f for f in factors if v in f.scope), key=lambda f: f.values.size)
             product = bucket[0]
             for factor in bucket[1:]:
                 product = self._multiply(product, factor, v if factor is bucket[-1] else None)
@@ -55,32 +54,18 @@ class _Builder:
             root = self._multiply(root, factor, None)
         start = np.append(leaves, np.zeros(self.size - len(leaves)))
         products = np.concatenate(self.products).astype(np.uint32)
-        return Circuit(np.cumsum([0, *self.arity]), start, products)
+        return Circuit(np.cumsum([0, *self.arity.values()]), start, products)
 
-    def _elimination_order(self, families: Sequence[Sequence[int]]) -> list[int]:
-        """Always the variable whose clique has the smallest table."""
-        cliques: dict[int, set[int]] = {v: set() for v in range(len(families))}
-        for family in families:
-            for v in family:
-                cliques[v].update(family)
-        order = []
-        while cliques:
-            order.append(v := min(cliques, key=lambda u: math.prod(self._shape(cliques[u]))))
-            neighbours = cliques.pop(v) - {v}
-            for u in neighbours:
-                cliques[u] = (cliques[u] | neighbours) - {v}
-        return order
-
-    def _shape(self, scope: Sequence[int] | set[int]) -> list[int]:
+    def _shape(self, scope: Sequence[Hashable]) -> list[int]:
         return [self.arity[v] for v in scope]
 
-    def _new(self, scope: Sequence[int]) -> _Factor:
+    def _new(self, scope: Sequence[Hashable]) -> Factor:
         shape, first = self._shape(scope), self.size
         self.size += math.prod(shape)
-        return _Factor(tuple(scope), np.arange(first, self.size).reshape(shape))
+        return Factor(tuple(scope), np.arange(first, self.size).reshape(shape))
 
-    def _multiply(self, left: _Factor, right: _Factor, summed_out: int | None) -> _Factor:
-        scope = sorted({*left.scope, *right.scope})
+    def _multiply(self, left: Factor, right: Factor, summed_out: Hashable | None) -> Factor:
+        scope = sorted(cast(set[int], {*left.scope, *right.scope}))
         self.length += math.prod(self._shape(scope))
         if self.length > _MOST_PRODUCTS:
             raise InputError(
@@ -88,13 +73,8 @@ class _Builder:
                 "products; imaginary cases drawn from it can stand in (--score lml --cases)"
             )
         result = self._new([v for v in scope if v != summed_out])
-        spread = [
-            f.nodes.transpose(np.argsort(f.scope)).reshape(
-                [self.arity[v] if v in f.scope else 1 for v in scope]
-            )
-            for f in (result, left, right)
-        ]
-        self.products.append(np.stack(np.broadcast_arrays(*spread), axis=-1).reshape(-1, 3))
+        nodes = [spread(factor, scope) for factor in (result, left, right)]
+        self.products.append(np.stack(np.broadcast_arrays(*nodes), axis=-1).reshape(-1, 3))
         return result
 
 

@@ -18,7 +18,7 @@ from imsetlp.scores.discrete.cells import CellSum, DifferenceOfSums, SumOfCells,
 from imsetlp.scores.extensions import ExtendedScores, Members
 from imsetlp.scores.gamma import fixed_dirichlet_term, uniform_dirichlet_term
 from imsetlp.scores.pruning import ScoresOfChild
-from imsetlp.scores.subsets import count_subsets
+from imsetlp.scores.subsets import rough_count
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class BDs(WithSampleSize):
 
     def predicted_seconds(self, table: Table, max_parents: int) -> float:
         n, rows = len(table.columns), len(rows_of(table).weight)
-        return 1e-9 * (100 + 6 * rows) * n * min(count_subsets(n - 1, max_parents), 10**200)
+        return 1e-9 * (100 + 6 * rows) * n * rough_count(n - 1, max_parents)
 
     def dirichlet_prior(self, table: Table, child: int, parents: Sequence[int]) -> Floats:
         """α, with the axes (*parents, child).

@@ -18,7 +18,7 @@ from imsetlp.errors import InputError, check_number
 from imsetlp.names import in_order
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.columns import arities, categories, part_of, recoded, weights_of
+from imsetlp.scores.columns import arities, categories, part_of, recoded, states_in, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.discrete.cells import count_cells, walk_seconds
@@ -78,7 +78,7 @@ class LML(SetFunction):
         self._keep(alpha=_as_source(self.alpha), cases=_as_source(self.cases))
 
     def prior_states(self) -> Mapping[str, Sequence[str]]:
-        return {} if self._given is None else {c.name: c.states for c in categories(self._given)}
+        return {} if self._given is None else states_in(self._given)
 
     def for_table(self, table: Table) -> Self:
         self._split(table)

@@ -5,15 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError, check_number
+from imsetlp.models import DiscreteNetwork, read_bif
+from imsetlp.names import places
 from imsetlp.runtime.arrays import Flags, Floats, Indices, Ints, Shorts
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch
+from imsetlp.scores.batches import for_batches
 from imsetlp.scores.columns import categories, part_of, recoded, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
@@ -21,11 +25,8 @@ from imsetlp.scores.discrete.circuit import Circuit, circuit_of, observe, propag
 from imsetlp.scores.discrete.dirichlet import WithSampleSize
 from imsetlp.scores.extensions import ExtendedValues, Members
 from imsetlp.scores.gamma import log_rising
-from imsetlp.scores.grouping import Grouping, cell_end, for_batches, new_grouping, sort_rows
+from imsetlp.scores.grouping import Grouping, cell_end, cell_starts, new_grouping, sort_rows
 from imsetlp.scores.subsets import Subsets, subsets_of
-
-if TYPE_CHECKING:
-    from imsetlp.models import DiscreteNetwork
 
 _BATCH = 4096
 
@@ -81,12 +82,12 @@ class BDe(WithSampleSize, SetFunction):
     def for_table(self, table: Table) -> Self:
         self._cases(table)
         network = self._network
-        zeros = [repr(name) for name in network.names if not network.tables[name].all()]
+        zeros = [name for name in network.names if not network.tables[name].all()]
         if zeros and not self.prior_smoothing:
             raise InputError(
-                f"the prior network has probabilities of zero for {', '.join(zeros[:8])}"
-                f"{', ...' * (len(zeros) > 8)}, but α must be positive; --prior-smoothing 0.01 "
-                "(prior_smoothing=) mixes in the uniform distribution"
+                f"the prior network has probabilities of zero for {quoted(zeros, shown=8)}, but α "
+                "must be positive; --prior-smoothing 0.01 (prior_smoothing=) mixes in the uniform "
+                "distribution"
             )
         return self
 
@@ -137,9 +138,7 @@ class BDe(WithSampleSize, SetFunction):
         return alpha[np.ix_(*map(self._states_in_network, family))]
 
     @cached_property
-    def _network(self) -> "DiscreteNetwork":
-        from imsetlp.models import DiscreteNetwork, read_bif
-
+    def _network(self) -> DiscreteNetwork:
         given = self.prior_network
         network: DiscreteNetwork = read_bif(given) if isinstance(given, Path) else given
         if not self.numbered_states:
@@ -150,7 +149,7 @@ class BDe(WithSampleSize, SetFunction):
     @cached_property
     def _prior(self) -> _Prior:
         network, smoothing = self._network, self.prior_smoothing
-        place = {name: v for v, name in enumerate(network.names)}
+        place = places(network.names)
         families = [[place[v] for v in (*network.parents[name], name)] for name in place]
         circuit = circuit_of(families, [network.tables[name] for name in place])
         return _Prior(circuit, self.ess * (1 - smoothing), self.ess * smoothing)
@@ -171,7 +170,7 @@ class BDe(WithSampleSize, SetFunction):
         weight = weights_of(table)
         order = np.lexsort([weight, *(codes := codes.astype(np.uint16))])
         codes, weight = codes[:, order], weight[order]
-        starts = np.flatnonzero(np.append(True, (codes[:, 1:] != codes[:, :-1]).any(axis=0)))
+        starts = cell_starts(codes)
         arity = np.array([len(self._network.states[name]) for name in table.names])
         variable = np.array([self._network.names.index(name) for name in table.names])
         distinct = np.ascontiguousarray(codes[:, starts])

@@ -14,6 +14,7 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError, check_number
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
+from imsetlp.scores.batches import batches
 from imsetlp.scores.columns import named
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.extensions import ExtendedValues, Members, joined
@@ -24,7 +25,6 @@ from imsetlp.scores.gaussian.determinants import (
     extended_log_determinants,
     log_determinant,
     log_determinants,
-    stretches,
 )
 from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
 from imsetlp.scores.gaussian.normal_wishart import NormalWishart
@@ -104,7 +104,7 @@ class BGe(SetFunction):
         prior, posterior = self._prior_and_posterior(table)
         values = log_determinants(posterior.scale, subsets, watch)
         before = log_determinants(prior.scale, subsets, watch)
-        for size, own in stretches(subsets, watch):
+        for size, own in batches(subsets, watch):
             values[own] = _value(table, prior, size, before[own], values[own])
         if len(lost := np.flatnonzero(~np.isfinite(values))):
             _refuse_rounding(table, posterior, subsets.members(lost[:1])[0].tolist())

@@ -19,7 +19,7 @@ from imsetlp.scores.gaussian.determinants import (
     new_cholesky,
 )
 from imsetlp.scores.gaussian.moments import measurements, moments_of, sorted_rows
-from imsetlp.scores.grouping import Grouping, cell_end, new_grouping, sort_rows
+from imsetlp.scores.grouping import Grouping, cell_end, cell_starts, new_grouping, sort_rows
 from imsetlp.scores.subsets import Subsets
 
 # Rows that agree in all categories are pooled, if that leaves at most this share of them.
@@ -59,7 +59,7 @@ def mixed_rows(table: Table) -> MixedRows:
 
 def _pooled(rows: MixedRows) -> MixedRows:
     """The categories lead in the order of the rows, so each pool is a run."""
-    starts = np.flatnonzero(np.append(True, (rows.codes[:, 1:] != rows.codes[:, :-1]).any(axis=0)))
+    starts = cell_starts(rows.codes)
     if len(starts) > _WORTH_POOLING * len(rows.weight):
         return rows
     pools = map(moments_of, np.split(rows.values, starts[1:]), np.split(rows.weight, starts[1:]))

@@ -1,7 +1,7 @@
 """ln det M_AA for every set A, by extending a Cholesky factor along a depth-first walk."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,11 @@ import numpy as np
 from imsetlp.runtime.arrays import Flags, Floats, Ints, int64
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.subsets import Subsets, count_subsets
+from imsetlp.scores.subsets import Subsets, rough_count
 
 # A column is collinear with others if its residual variance is below this share of the variances
 # that cancelled to leave it, as rounding errors grow with those.
 _SINGULAR = 1e-10
-_STRETCH = 2**16
 
 
 class Cholesky(NamedTuple):
@@ -80,17 +79,8 @@ def collinear_core(matrix: Floats, members: Sequence[int]) -> list[int]:
     return core
 
 
-def stretches(subsets: Subsets, watch: Watch) -> Iterator[tuple[int, slice]]:
-    """The sets' numbers in short stretches of one size, with that size, until the watch stops."""
-    for size in range(subsets.max_size + 1):
-        for start in range(subsets.first[size], end := subsets.first[size + 1], _STRETCH):
-            if watch.stopped:
-                return
-            yield size, slice(start, min(start + _STRETCH, end))
-
-
 def determinant_seconds(n: int, max_size: int) -> float:
-    return 2e-8 * min(count_subsets(n, max_size), 10**200)
+    return 2e-8 * rough_count(n, max_size)
 
 
 @kernel

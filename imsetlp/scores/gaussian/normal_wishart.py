@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imsetlp.runtime.arrays import Floats
-from imsetlp.scores.gaussian.moments import Moments, moments_of
+from imsetlp.scores.gaussian.moments import Moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +19,6 @@ class NormalWishart:
     alpha_w: float
     mean: Floats
     scale: Floats
-
-    def updated(self, values: Floats, weights: Floats | None = None) -> "NormalWishart":
-        """The posterior after the rows of `values`."""
-        return self.given(moments_of(values, weights))
 
     def given(self, moments: Moments) -> "NormalWishart":
         """The posterior after rows with these moments."""
