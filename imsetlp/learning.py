@@ -9,14 +9,13 @@ from imsetlp.answers.job import Job
 from imsetlp.answers.optimum import Found
 from imsetlp.answers.request import Heuristic, Request
 from imsetlp.data import ReadingOptions
-from imsetlp.data.writing import check_not_input, check_plain
+from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.programmes import FormulationName
 from imsetlp.question import KnowledgeSource, Question, TableQuestion, pose
 from imsetlp.result import Result, Status
-from imsetlp.runtime.files import check_writable
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.parent_limit import ParentLimit
@@ -83,7 +82,11 @@ def learn(
     >>> result.status, result.essential_graph.edges
     ('optimal', (('rain', 'wet'),))
     """
-    proof = None if certificate is None else _writable(Path(certificate), data, knowledge, start)
+    proof = (
+        None
+        if certificate is None
+        else check_destination(Path(certificate), data, knowledge, start)
+    )
     follow_ups = knowledge_cost, top, within, margins, posterior
     request = Request(gap, method, formulation, solver, seed, *follow_ups, proof)
     watch = Watch(time_limit, threads)
@@ -104,13 +107,6 @@ def learn(
         table=question.table if isinstance(question, TableQuestion) else None,
         **job.follow_ups(),
     )
-
-
-def _writable(path: Path, *inputs: object) -> Path:
-    check_writable(path)
-    check_plain(path)
-    check_not_input(path, *inputs)
-    return path
 
 
 def _first_graph(start: GraphSource | None, question: Question) -> DAG | None:

@@ -20,6 +20,7 @@ from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import oriented
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
+from imsetlp.report.records import json_text
 from imsetlp.report.shapes import check_shape
 from imsetlp.report.text import summary
 from imsetlp.scores.catalogue import criterion_from_settings
@@ -152,7 +153,7 @@ class Result:
         }
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+        return json_text(self.to_dict())
 
     def save(
         self,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from imsetlp.cli.options import Command
+from imsetlp.cli.decorating import Command, Option, with_options
 from imsetlp.names import named_in
 
 if TYPE_CHECKING:
@@ -44,13 +44,13 @@ def knowledge_options(command: Command) -> Command:
         knowledge = functools.partial(_knowledge, given) if any(given.values()) else None
         return command(knowledge=knowledge, **options)
 
-    decorated: Command = with_knowledge
-    for key, (metavar, text) in reversed(_OPTIONS.items()):
-        callback = _limits if key == "parent_limit" else None
-        flag = f"--{key.replace('_', '-')}"
-        option = click.option(flag, metavar=metavar, multiple=True, help=text, callback=callback)
-        decorated = option(decorated)
-    return decorated
+    return with_options(with_knowledge, [_option(key) for key in _OPTIONS])
+
+
+def _option(key: str) -> Option:
+    (metavar, text), callback = _OPTIONS[key], _limits if key == "parent_limit" else None
+    flag = f"--{key.replace('_', '-')}"
+    return click.option(flag, metavar=metavar, multiple=True, help=text, callback=callback)
 
 
 def _knowledge(given: dict[str, Any], names: tuple[str, ...]) -> "Knowledge":

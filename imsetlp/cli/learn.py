@@ -1,33 +1,35 @@
 """`imsetlp learn`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 import imsetlp
+from imsetlp.cli.decorating import Option
 from imsetlp.cli.knowing import knowledge_options
 from imsetlp.cli.options import (
-    Command,
     check_output,
     data_options,
+    json_option,
     max_parents_option,
-    output_option,
-    time_limit_option,
+    rename_option,
+    result_files_option,
 )
 from imsetlp.cli.progress import terminal_progress
 from imsetlp.errors import InputError
 from imsetlp.programmes import FormulationName
 
 
-def _flag(name: str, text: str) -> Callable[[Command], Command]:
+def _flag(name: str, text: str) -> Option:
     return click.option(name, is_flag=True, help=text)
 
 
 @click.command()
 @max_parents_option
-@time_limit_option
+@click.option(
+    "--time-limit", type=float, metavar="S", help="Return the best network after S seconds."
+)
 @click.option("--gap", type=float, default=0.0, metavar="D", help="Stop within D of the bound.")
 @click.option(
     "--method",
@@ -52,13 +54,15 @@ def _flag(name: str, text: str) -> Callable[[Command], Command]:
 @click.option(
     "--certificate", metavar="FILE", type=Path, help="Write a proof for `imsetlp verify`."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@output_option("Save it as .json, .csv, .dot, .graphml, .bif, .svg, .png, .pdf or .html.")
-@_flag("--rename", 'In BIF, write "_" for what a name cannot hold.')
+@json_option("the result")
+@result_files_option
+@rename_option
 @knowledge_options
 @_flag("--knowledge-cost", "Find how much more the best network would score with no knowledge.")
 @data_options
-def learn(data: str, as_json: bool, output: Path | None, rename: bool, **settings: Any) -> None:
+def learn(
+    data: str, as_json: bool, outputs: tuple[Path, ...], rename: bool, **settings: Any
+) -> None:
     """Find the network with the highest score, and prove it.
 
     DATA is a table with a header, or a .jkl file of local scores. Ctrl-C returns the best network
@@ -66,18 +70,19 @@ def learn(data: str, as_json: bool, output: Path | None, rename: bool, **setting
     """
     from imsetlp.report.outputs import check_format
 
-    check_format(output)
-    check_output(output, data)
     check_output(proof := settings["certificate"], data)
-    if output and proof and output.resolve() == proof.resolve():
-        raise click.UsageError("-o and --certificate name the same file")
+    for output in outputs:
+        check_format(output)
+        check_output(output, data)
+        if proof and output.resolve() == proof.resolve():
+            raise click.UsageError("-o and --certificate name the same file")
     source: object = data
-    if output and output.suffix.lower() == ".bif":
+    if any(output.suffix.lower() == ".bif" for output in outputs):
         source = _table_for_bif(data, rename, settings)
     with terminal_progress() as progress:
         result = imsetlp.learn(source, progress=progress, **settings)
     try:
-        if output:
+        for output in outputs:
             result.save(output, rename=rename)
     finally:
         click.echo(result.to_json() if as_json else result)

@@ -1,13 +1,15 @@
 """The options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from imsetlp.cli.criteria import PARAMETERS, criterion_options
-from imsetlp.cli.decorating import Command as Command
-from imsetlp.cli.decorating import Option, with_options
+from imsetlp.cli.decorating import Command, Option, with_options
 from imsetlp.cli.reading import reading_options
+
+_output_option = partial(click.option, "-o", "--output", metavar="FILE", type=Path, multiple=True)
 
 
 def _parent_limit(_context: click.Context, _option: click.Parameter, given: str) -> object:
@@ -29,8 +31,9 @@ max_parents_option = click.option(
     callback=_parent_limit,
     help="auto: no limit where that is affordable, else the highest that is.  [default: auto]",
 )
-time_limit_option = click.option(
-    "--time-limit", type=float, metavar="S", help="Return the best network after S seconds."
+result_files_option = _output_option(
+    "outputs",
+    help="Save it as .json, .csv, .dot, .graphml, .bif, .svg, .png, .pdf or .html. Repeatable.",
 )
 rename_option = click.option(
     "--rename", is_flag=True, help='In BIF, write "_" for what a name cannot hold.'
@@ -42,12 +45,18 @@ def json_option(what: str) -> Option:
 
 
 def output_option(text: str) -> Option:
-    return click.option("-o", "--output", metavar="FILE", type=Path, help=text)
+    return _output_option("output", help=text, callback=_only_one)
+
+
+def _only_one(_context: click.Context, _option: click.Parameter, given: tuple[Path, ...]) -> object:
+    if len(given) > 1:
+        raise click.BadParameter("this command writes one file")
+    return given[0] if given else None
 
 
 def check_output(output: Path | None, *inputs: str | None) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    from imsetlp.report.outputs import check_destination
+    from imsetlp.data.writing import check_destination
 
     if output is None:
         return

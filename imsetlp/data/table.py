@@ -27,6 +27,11 @@ class ContinuousColumn:
 Column = DiscreteColumn | ContinuousColumn
 
 
+def entries_of(column: Column) -> NDArray[Any]:
+    """A number for each row: the code of a category, or a measurement."""
+    return column.codes if isinstance(column, DiscreteColumn) else column.values
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Complete data: columns in the canonical order of their names, and a weight for each row.

@@ -12,11 +12,19 @@ import pandas as pd
 from imsetlp.data.files import extension
 from imsetlp.data.labels import number_of
 from imsetlp.errors import InputError
-from imsetlp.runtime.files import write_atomically
+from imsetlp.runtime.files import check_writable, write_atomically
 
 _PLAIN = re.compile(r"[\w.+-]+")
 _FORMULA = re.compile(r"[=@+-].", re.DOTALL)
 _BLOCK_CELLS = 2**18
+
+
+def check_destination(path: Path, *inputs: object) -> Path:
+    """Refuse a path that cannot be written, or that would replace one of the inputs."""
+    check_writable(path)
+    check_plain(path)
+    check_not_input(path, *inputs)
+    return path
 
 
 def check_plain(path: Path) -> None:

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data import Table
+from imsetlp.data.table import entries_of
 from imsetlp.models.drawing import Columns
 from imsetlp.scores.columns import are_discrete, part_of
 from imsetlp.scores.gaussian.moments import Moments, table_moments
@@ -15,10 +16,7 @@ class Cases:
     def __init__(self, table: Table) -> None:
         self.table, self.rows, self.weights = table, table.rows, table.weights
         self.total = float(table.rows if table.weights is None else table.weights.sum())
-        self.columns: Columns = {
-            column.name: column.codes if isinstance(column, DiscreteColumn) else column.values
-            for column in table.columns
-        }
+        self.columns: Columns = {column.name: entries_of(column) for column in table.columns}
 
     @cached_property
     def continuous(self) -> Table:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imsetlp.data.writing import check_not_input, check_plain
+from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
 from imsetlp.report.records import Record, json_text
 from imsetlp.report.sketch import Sketch, sketch_of
 from imsetlp.runtime.extras import needing
-from imsetlp.runtime.files import check_writable, write_atomically
+from imsetlp.runtime.files import write_atomically
 
 if TYPE_CHECKING:
     from imsetlp.networks import FittedNetwork
@@ -20,14 +20,6 @@ Fit = Callable[[], "FittedNetwork"]
 _PLOTTED = (".png", ".pdf")
 _OF_SKETCHES = (".csv", ".dot", ".gv", ".graphml", ".svg", *_PLOTTED)
 WITH_PARAMETERS = (".bif", ".html")
-
-
-def check_destination(path: Path, *inputs: object) -> Path:
-    """Refuse a path that cannot be written, or that would replace one of the inputs."""
-    check_writable(path)
-    check_plain(path)
-    check_not_input(path, *inputs)
-    return path
 
 
 def check_format(path: str | os.PathLike[str] | None, *, graph_only: bool = False) -> None:

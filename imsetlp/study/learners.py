@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError, check_choice
 from imsetlp.graphs import DAG
 from imsetlp.interop.adapters import ADAPTERS, Settings
@@ -123,5 +124,5 @@ def _imported(name: str) -> Callable[..., Any]:
 
 def _labelled(table: Table) -> pd.DataFrame:
     states = {c.name: c.states for c in table.columns if isinstance(c, DiscreteColumn)}
-    values = {c.name: c.codes if isinstance(c, DiscreteColumn) else c.values for c in table.columns}
+    values = {c.name: entries_of(c) for c in table.columns}
     return frame_of(values, states).copy()

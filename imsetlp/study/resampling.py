@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.scores.columns import weights_of
@@ -27,7 +28,7 @@ class Resampler:
             raise InputError(f"{table.source}: the weights count over {_MOST_CASES:,} cases")
         ones, kept = np.ones(table.rows), np.flatnonzero(weights)
         carried, counts = (weights, ones) if self._fractional else (ones, weights)
-        cells = [c.codes if isinstance(c, DiscreteColumn) else c.values for c in table.columns]
+        cells = [entries_of(c) for c in table.columns]
         rows = np.column_stack([*cells, carried])[kept]
         as_bytes = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
         _, first, case = np.unique(as_bytes, return_index=True, return_inverse=True)

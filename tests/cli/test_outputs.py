@@ -87,3 +87,17 @@ def test_no_control_character_reaches_a_terminal(run, monkeypatch, command):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     code, out, _ = run(*command)
     assert code == 0 and r"a\x1b[2Jb" in out and out.replace("\n", "").isprintable()
+
+
+def test_each_of_several_outputs_is_written(run, tmp_path):
+    data = saved({"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10})
+    assert run("learn", data, "-o", "a.json", "-o", "a.bif")[0] == 0
+    assert run("show", "a.json", "--data", data, "-o", "b.json", "-o", "b.bif")[0] == 0
+    for suffix in ("json", "bif"):
+        assert (tmp_path / f"a.{suffix}").read_text() == (tmp_path / f"b.{suffix}").read_text()
+
+
+def test_a_command_that_writes_one_file_refuses_two(run, tmp_path):
+    code, _, message = run("vector", saved({"a": ["y", "n"]}), "-o", "a.json", "-o", "b.json")
+    assert code == 2 and "one file" in message
+    assert not list(tmp_path.glob("*.json"))
