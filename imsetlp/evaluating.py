@@ -12,7 +12,7 @@ from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.names import places
 from imsetlp.report.text import evaluation_summary
 from imsetlp.scores.catalogue import Score, read_and_resolve
-from imsetlp.scores.columns import check_names as check_names
+from imsetlp.scores.columns import check_names
 from imsetlp.scores.criterion import Criterion
 
 FORMAT, FORMAT_VERSION = "imsetlp-evaluation", 1
@@ -112,5 +112,5 @@ def evaluation_of(table: Table, criterion: Criterion, dag: DAG) -> Evaluation:
         math.fsum(priors),
         parent_lists(dag),
         criterion.settings(),
-        {"source": table.source, "rows": table.rows, **table.reading},
+        table.record(),
     )

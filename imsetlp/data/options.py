@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
-from imsetlp.data.limits import MAX_STATES
+from imsetlp.data.limits import MOST_STATES
 from imsetlp.errors import InputError
 
 Accepts = Literal["discrete", "continuous", "any"]
@@ -89,7 +89,7 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
 
 def _intervals(value: Any) -> int | list[float]:
     if isinstance(value, Integral):
-        _require(2 <= int(value) <= MAX_STATES)
+        _require(2 <= int(value) <= MOST_STATES)
         return int(value)
     _require(not isinstance(value, str))
     cuts = [float(cut) for cut in value]
@@ -134,7 +134,7 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "continuous": (_texts, "column names"),
     "discretize": (
         _discretize,
-        f"a number of intervals from 2 to {MAX_STATES:,}, or by column that or rising cut points",
+        f"a number of intervals from 2 to {MOST_STATES:,}, or by column that or rising cut points",
     ),
     "weights": (_weights, "a column name or a number for each row"),
     "delimiter": (_delimiter, "one character, or comma, semicolon, tab or space"),

@@ -48,3 +48,7 @@ class Table:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    def record(self) -> dict[str, Any]:
+        """Where the table came from and how it was read, for what is saved."""
+        return {"source": self.source, "rows": self.rows, **self.reading}

@@ -9,7 +9,7 @@ from imsetlp.graphs.sets import set_text
 from imsetlp.imsets.imset import Imset
 from imsetlp.imsets.standard import check_equalities, family_terms, standard_imset
 
-MAX_SETS = 2**18
+MOST_SETS = 2**18
 
 
 def characteristic_imset(graph: GraphLike) -> Imset:
@@ -68,8 +68,8 @@ def _superset_sums(values: Mapping[frozenset[str], int], sign: int) -> dict[froz
 
 
 def _check_count(sets: int) -> None:
-    if sets > MAX_SETS:
+    if sets > MOST_SETS:
         raise InputError(
-            f"the Möbius maps are limited to {MAX_SETS:,} sets, and this one needs more: "
+            f"the Möbius maps are limited to {MOST_SETS:,} sets, and this one needs more: "
             "a family of k variables has 2^k subsets"
         )

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from imsetlp.errors import InputError
 from imsetlp.imsets.imset import Imset
 
-MAX_SECONDS = 60
+MOST_SECONDS = 60
 
 # The coefficients of the unknowns by their index, and the right-hand side under _CONSTANT.
 _Equation: TypeAlias = dict[int, Fraction]
@@ -55,10 +55,10 @@ def _propose(target: Imset, generators: Sequence[Imset], integral: bool) -> list
         A_eq=coo_array((values, (rows, columns)), shape=(len(row_of), len(generators))),
         b_eq=[*target.values()] + [0] * (len(row_of) - len(target)),
         integrality=int(integral),
-        options={"mip_rel_gap": 0, "time_limit": MAX_SECONDS},
+        options={"mip_rel_gap": 0, "time_limit": MOST_SECONDS},
     )
     if result.status == _OUT_OF_TIME:
-        raise InputError(f"the search for a decomposition is undecided after {MAX_SECONDS} s")
+        raise InputError(f"the search for a decomposition is undecided after {MOST_SECONDS} s")
     if result.status not in (_SOLVED, _INFEASIBLE):
         raise ArithmeticError(f"HiGHS gave no answer: {result.message}")
     return list(result.x) if result.status == _SOLVED else None

@@ -6,7 +6,7 @@ from imsetlp.graphs.sets import at_most, subsets
 from imsetlp.imsets.imset import Imset
 from imsetlp.imsets.independence import semi_elementary_imset
 
-MAX_VARIABLES = 5
+MOST_VARIABLES = 5
 
 
 def all_standard_imsets(names: Iterable[str]) -> Iterator[Imset]:
@@ -15,7 +15,7 @@ def all_standard_imsets(names: Iterable[str]) -> Iterator[Imset]:
     >>> len(list(all_standard_imsets(["A", "B", "C"])))
     11
     """
-    return _distinct(at_most(MAX_VARIABLES, names, "listing the standard imsets"))
+    return _distinct(at_most(MOST_VARIABLES, names, "listing the standard imsets"))
 
 
 def _distinct(names: tuple[str, ...]) -> Iterator[Imset]:

@@ -8,7 +8,7 @@ from imsetlp.graphs.sets import at_most, disjoint_sets, subsets
 from imsetlp.imsets.imset import Imset
 from imsetlp.names import in_order
 
-MAX_VARIABLES = 16
+MOST_VARIABLES = 16
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -66,7 +66,7 @@ def elementary_imset(left: str, right: str, given: Iterable[str] = ()) -> Imset:
 
 def elementary_statements(names: Iterable[str]) -> Iterator[Independence]:
     """Lazily, the n(n − 1)/2 · 2^(n−2) statements about two single variables, for n ≤ 16."""
-    ordered = at_most(MAX_VARIABLES, names, "listing the elementary statements")
+    ordered = at_most(MOST_VARIABLES, names, "listing the elementary statements")
     return (
         Independence(left, right, given)
         for left, right in combinations(ordered, 2)

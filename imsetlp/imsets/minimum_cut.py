@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from imsetlp.errors import InputError
-from imsetlp.imsets.rows import MAX_VARIABLES
+from imsetlp.imsets.rows import MOST_VARIABLES
 
 # scipy's flows are 32-bit integers. The finite capacities add up to about 2^30 at most.
 _CAPACITY_BITS = 30
@@ -36,8 +36,8 @@ def _checked_vector(u: ArrayLike) -> NDArray[np.float64]:
     values = np.array(u, dtype=np.float64)
     if values.ndim != 1 or values.size.bit_count() != 1:
         raise InputError(f"u must hold 2^n values, indexed by bit mask, not shape {values.shape}")
-    if values.size > 2**MAX_VARIABLES:
-        raise InputError(f"the search for a specific row is limited to {MAX_VARIABLES} variables")
+    if values.size > 2**MOST_VARIABLES:
+        raise InputError(f"the search for a specific row is limited to {MOST_VARIABLES} variables")
     if not np.isfinite(values).all():
         raise InputError("u must hold finite values")
     return values

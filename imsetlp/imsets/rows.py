@@ -11,9 +11,9 @@ from imsetlp.graphs.sets import at_most, set_text, subsets
 from imsetlp.imsets.imset import Imset, signed_sum
 
 # A row has up to 2^n coefficients.
-MAX_VARIABLES = 16
+MOST_VARIABLES = 16
 # Six variables have 7,828,352 specific rows, and seven have over 10^12.
-MAX_VARIABLES_SPECIFIC = 6
+MOST_VARIABLES_SPECIFIC = 6
 
 _COMPARISONS = {"==": operator.eq, "<=": operator.le, ">=": operator.ge}
 
@@ -57,7 +57,7 @@ class Row:
 
 def equality_rows(names: Iterable[str]) -> Iterator[Row]:
     """Lazily, Σ_T u(T) = 0 and then Σ_{T∋j} u(T) = 0 for each j. Up to 16 variables."""
-    ordered = at_most(MAX_VARIABLES, names, "listing the equalities")
+    ordered = at_most(MOST_VARIABLES, names, "listing the equalities")
 
     def row(core: tuple[str, ...]) -> Row:
         terms = ((members, 1) for members in subsets(ordered) if members.issuperset(core))
@@ -68,7 +68,7 @@ def equality_rows(names: Iterable[str]) -> Iterator[Row]:
 
 def cluster_rows(names: Iterable[str]) -> Iterator[Row]:
     """Lazily, Σ_T max(0, |T ∩ C| − 1) u(T) ≥ 0 for each C with |C| ≥ 2. Up to 16 variables."""
-    ordered = at_most(MAX_VARIABLES, names, "listing the cluster rows")
+    ordered = at_most(MOST_VARIABLES, names, "listing the cluster rows")
 
     def row(cluster: frozenset[str]) -> Row:
         terms = ((members, max(0, len(members & cluster) - 1)) for members in subsets(ordered))
@@ -83,7 +83,7 @@ def specific_rows(names: Iterable[str]) -> Iterator[Row]:
     A row's label lists the minimal sets of its class. Up to 6 variables: beyond that,
     `most_violated_specific_class` finds the row that is needed.
     """
-    ordered = at_most(MAX_VARIABLES_SPECIFIC, names, "listing the specific rows")
+    ordered = at_most(MOST_VARIABLES_SPECIFIC, names, "listing the specific rows")
     sets = list(subsets(ordered, min_size=1))
 
     def row(minimal: tuple[frozenset[str], ...]) -> Row:

@@ -9,9 +9,9 @@ from imsetlp.imsets.cone import conic_weights
 from imsetlp.imsets.imset import Imset
 from imsetlp.imsets.independence import Independence, elementary_statements
 
-MAX_VARIABLES = 8
+MOST_VARIABLES = 8
 # Keeps a difference of 1 far above the solver's tolerances.
-MAX_VALUE = 10_000
+LARGEST_VALUE = 10_000
 
 
 def structural_decomposition(u: Imset) -> dict[Independence, Fraction] | None:
@@ -90,9 +90,11 @@ def _candidates(u: Imset) -> list[Independence]:
     Nothing cancels the maximal and minimal sets of a decomposition, so each of its statements
     lies between two sets on which `u` is positive.
     """
-    names = at_most(MAX_VARIABLES, frozenset().union(*u), "the search for a decomposition")
-    if any(abs(value) > MAX_VALUE for value in u.values()):
-        raise InputError(f"the search for a decomposition is limited to values of ±{MAX_VALUE:,}")
+    names = at_most(MOST_VARIABLES, frozenset().union(*u), "the search for a decomposition")
+    if any(abs(value) > LARGEST_VALUE for value in u.values()):
+        raise InputError(
+            f"the search for a decomposition is limited to values of ±{LARGEST_VALUE:,}"
+        )
     positive = [members for members, value in u.items() if value > 0]
 
     def fits(statement: Independence) -> bool:

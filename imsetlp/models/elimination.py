@@ -13,8 +13,8 @@ from imsetlp.runtime.arrays import Floats
 
 Key = TypeVar("Key", bound=Hashable)
 
-MAX_CELLS = 2**24
-_MAX_AXES = 50
+MOST_CELLS = 2**24
+_MOST_AXES = 50
 
 
 class Factor(NamedTuple):
@@ -26,10 +26,10 @@ class Factor(NamedTuple):
 
 def check_cells(what: str, shape: Sequence[int]) -> None:
     """Refuse a table before it is built."""
-    if (cells := math.prod(shape)) > MAX_CELLS:
-        raise InputError(f"{what} needs {cells:,} cells, over the limit of {MAX_CELLS:,}")
-    if len(shape) > _MAX_AXES:
-        raise InputError(f"{what} needs {len(shape)} axes, over the limit of {_MAX_AXES}")
+    if (cells := math.prod(shape)) > MOST_CELLS:
+        raise InputError(f"{what} needs {cells:,} cells, over the limit of {MOST_CELLS:,}")
+    if len(shape) > _MOST_AXES:
+        raise InputError(f"{what} needs {len(shape)} axes, over the limit of {_MOST_AXES}")
 
 
 def elimination_steps(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imsetlp.data.limits import MAX_COLUMNS, MAX_STATES
+from imsetlp.data.limits import MOST_COLUMNS, MOST_STATES
 from imsetlp.errors import InputError, check_choice, check_number, check_whole
 from imsetlp.graphs import DAG
 from imsetlp.models.discrete import DiscreteNetwork
@@ -43,8 +43,8 @@ def random_network(
 
 def _random_dag(n: int, arrows: int | None, max_parents: int, random: np.random.Generator) -> DAG:
     """Each arrow goes to a random free place for a parent, from a variable earlier in an order."""
-    if check_whole("variables", n, least=1) > MAX_COLUMNS:
-        raise InputError(f"variables must be at most {MAX_COLUMNS:,}, not {n:,}")
+    if check_whole("variables", n, least=1) > MOST_COLUMNS:
+        raise InputError(f"variables must be at most {MOST_COLUMNS:,}, not {n:,}")
     room = np.minimum(np.arange(n), min(max_parents, n))
     most = int(room.sum())
     arrows = min(3 * n // 2, most) if arrows is None else check_whole("arrows", arrows, least=0)
@@ -67,9 +67,9 @@ def _discrete(
     dag: DAG, states: int, concentration: float, random: np.random.Generator
 ) -> DiscreteNetwork:
     size = sum(states ** (1 + len(parents)) for parents in dag.parents.values())
-    if states > MAX_STATES or size > _MOST_PROBABILITIES:
+    if states > MOST_STATES or size > _MOST_PROBABILITIES:
         raise InputError(
-            f"the network would have over {MAX_STATES:,} states or {_MOST_PROBABILITIES:,} "
+            f"the network would have over {MOST_STATES:,} states or {_MOST_PROBABILITIES:,} "
             "probabilities; lower states or max_parents"
         )
     tables = {

@@ -68,7 +68,7 @@ class TableQuestion(Question):
         )
 
     def data_record(self) -> dict[str, Any]:
-        return {"source": self.table.source, "rows": self.table.rows, **self.table.reading}
+        return self.table.record()
 
     def criterion_record(self) -> dict[str, Any]:
         return CriterionRecord.of(self.criterion, self.table)

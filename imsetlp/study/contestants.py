@@ -11,13 +11,13 @@ from typing import Any, TypeAlias, get_args
 
 from imsetlp.answers.request import Heuristic
 from imsetlp.errors import InputError, located
-from imsetlp.evaluating import check_names
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.interop.partial import NoExtensionError
 from imsetlp.learning import learn
 from imsetlp.question import Question, TableQuestion
 from imsetlp.runtime.jit import COMPILE_CLOCK
+from imsetlp.scores.columns import check_names
 from imsetlp.study.learners import learner_named
 from imsetlp.study.tasks import one_line
 

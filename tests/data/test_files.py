@@ -243,7 +243,7 @@ def test_limits(saved, monkeypatch):
         saved(",".join("a" * 10_001) + "\n" + ",".join("1" * 10_001))
     )
     assert "10,001 states" in refusal({"a": range(10_001)}, discrete="a")
-    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     assert "1,000 bytes" in refusal(saved(gzip.compress(CLEAN.encode() * 100), "data.csv.gz"))
 
 

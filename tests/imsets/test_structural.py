@@ -78,7 +78,7 @@ def test_weights_are_exact_however_large_their_denominators():
 
 
 def test_running_out_of_time_is_no_answer(monkeypatch):
-    monkeypatch.setattr(cone, "MAX_SECONDS", 0)
+    monkeypatch.setattr(cone, "MOST_SECONDS", 0)
     with pytest.raises(InputError, match="undecided"):
         is_combinatorial(dense_imset())
 

@@ -17,7 +17,7 @@ _MOST_CELLS, _MOST_STATES = 400, 32
 _BLOCK_WORDS, _SLOTS = 2**15, 2**16
 
 
-class Counts(NamedTuple):
+class OccupiedCells(NamedTuple):
     """The occupied cells of several tables."""
 
     table: Ints  # the table of each cell
@@ -39,7 +39,7 @@ class Counter:
             self._lanes = np.concatenate([own[1:] for own in self._own])
             self._owner = np.repeat(np.arange(len(self._seen)), self._seen - 1)
 
-    def extended(self, members: Sequence[int], extras: Ints) -> Counts:
+    def extended(self, members: Sequence[int], extras: Ints) -> OccupiedCells:
         """The table of the members with each of the extras, which rise."""
         cells = self._cell_bitsets(members) if self._has_bitsets else None
         if cells is None:
@@ -53,7 +53,9 @@ class Counter:
         left = common[:, :1] - (running[:, end] - running[:, end - states])
         counts, tables = np.hstack([left, common[:, 1:]]), np.arange(len(extras))
         cell, lane = counts.nonzero()
-        return Counts(np.concatenate([tables, tables.repeat(states)])[lane], counts[cell, lane])
+        return OccupiedCells(
+            np.concatenate([tables, tables.repeat(states)])[lane], counts[cell, lane]
+        )
 
     def _bitsets_of(self, column: int, row: Ints) -> Words:
         states = np.arange(self._rows.seen[column], dtype=np.uint16)
@@ -78,7 +80,7 @@ class Counter:
             common[start : start + step] = rows @ self._word_weight
         return common
 
-    def _scanned(self, members: Sequence[int], extras: Ints) -> Counts:
+    def _scanned(self, members: Sequence[int], extras: Ints) -> OccupiedCells:
         cell, counts = np.zeros(len(self._rows.weight), np.int64), []
         for member in members:
             cell = self._split(cell, member)
@@ -86,7 +88,9 @@ class Counter:
         for extra in extras:
             own = np.bincount(self._split(cell, extra), weight)
             counts.append(own[own > 0].astype(np.int64))
-        return Counts(np.arange(len(extras)).repeat([*map(len, counts)]), np.concatenate(counts))
+        return OccupiedCells(
+            np.arange(len(extras)).repeat([*map(len, counts)]), np.concatenate(counts)
+        )
 
     def _split(self, cell: Ints, variable: int) -> Ints:
         """The cell of each row after one more variable, renumbered if most numbers go unused."""
@@ -111,7 +115,7 @@ class TermSums:
         self._term, self._parameter, self._unit = term, parameter, unit
         self._owner, self._value = np.zeros(_SLOTS, np.complex128), np.empty(_SLOTS)
 
-    def __call__(self, counts: Counts, cells: Floats) -> Floats:
+    def __call__(self, counts: OccupiedCells, cells: Floats) -> Floats:
         """`cells` says how many each table has, occupied or not."""
         offset = (np.log(cells) * 1e9).astype(np.int64)
         slot = (counts.weight + offset[counts.table]) & (_SLOTS - 1)
