@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -49,11 +50,17 @@ class Body:
 
     def _block(self, block: memoryview) -> list[Parsed]:
         text = plain(block, self.parser.delimiter)
-        try:
-            parts = self.parser.parts(text)
-        except (pd.errors.ParserError, pd.errors.EmptyDataError):
-            return self._rewritten([block])
-        return [parts] if self._is_even(text, parts) else self._rewritten([block])
+        if not self._would_swell(text):
+            with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
+                if self._is_even(text, parts := self.parser.parts(text)):
+                    return [parts]
+        return self._rewritten([block])
+
+    def _would_swell(self, text: bytes) -> bool:
+        """Whether pandas would make far more cells than there are, as it pads rows to the first."""
+        first = next((line for line in io.BytesIO(text) if line.strip(b" \n")), b"")
+        cells = first.count(self.parser.delimiter.encode()) * occurrences(b"\n", text)
+        return cells > 2 * len(text)
 
     def _is_even(self, text: bytes, parts: Parsed) -> bool:
         """Whether surely no row is short or blank. pandas fills those up without a word."""

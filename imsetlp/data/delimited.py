@@ -1,6 +1,8 @@
 """CSV and its relatives: the first rows give the layout, and pandas parses the rest."""
 
+from collections.abc import Container
 from itertools import islice
+from statistics import median_high
 
 from imsetlp.data.blocks import blocks_of, from_line, lines_of, plain
 from imsetlp.data.body import Body
@@ -21,7 +23,9 @@ from imsetlp.data.parsing import Parser
 from imsetlp.errors import InputError
 
 
-def read_delimited(content: memoryview, settings: Settings, threads: int) -> Sheet:
+def read_delimited(
+    content: memoryview, settings: Settings, threads: int, labelled: Container[str] = ()
+) -> Sheet:
     content, encoding = as_utf8(content, settings.get("encoding"))
     opening = plain(content[:SAMPLE_SIZE]).decode(errors="ignore")
     delimiter = settings.get("delimiter") or delimiter_of(opening)
@@ -42,6 +46,9 @@ def read_delimited(content: memoryview, settings: Settings, threads: int) -> She
 
     gaps = missing_words(settings.get("na"))
     parser = Parser(rows, len(names), delimiter, decimal, gaps)
+    for place, name in enumerate(names):
+        if name in labelled:
+            parser.make_room(place)
     columns = Body(from_line(content, min(body)), min(body), names, parser).columns(threads)
     if header is None:
         doubt_header(columns, sample, start, gaps)
@@ -57,5 +64,6 @@ def _names(first: Row, rows: list[Row], header: int | None) -> list[str]:
     if numbered:  # R's write.table gives its row numbers no cell in the header.
         first = ["", *first]
     # The header and the rows may differ in the delimiters that trail them, and in nothing else.
-    fits = extent(first) <= len(rows[0]) and extent(rows[0]) <= len(first)
-    return names_of(first, len(rows[0]) if fits else len(first), header)
+    width = median_high(map(len, rows))
+    fits = extent(first) <= width and extent(rows[0]) <= min(width, len(first))
+    return names_of(first, width if fits else len(first), header)

@@ -37,6 +37,8 @@ def even_rows(
 ) -> Iterator[Row]:
     """Rows with a cell for each name. Ragged ones are refused, but for empty cells at the end."""
     needed, width = extent(names), len(names)
+    if width == 1:  # A lone empty cell is a missing value, but a line of spaces is blank.
+        lines = ("\n" if text.isspace() else text for text in lines)
     for line, row in _rows(lines, delimiter, first_line):
         filled = extent(row)
         if filled > width or (filled and len(row) < needed):
@@ -45,7 +47,7 @@ def even_rows(
                 f"where {needed} are expected, split at {delimiter!r}; "
                 f"mend the row ({DELIMITER_ADVICE}, --header the line of the names)"
             )
-        if filled or (row and width == 1):  # A lone empty cell is a missing value.
+        if filled or (row and width == 1):
             yield row[:width] + [""] * (width - len(row))
 
 

@@ -57,7 +57,7 @@ def buffer_of(path: Path) -> memoryview:
     """As `contents`, in memory that can be sliced without a copy."""
     try:
         if path == STANDARD_INPUT:
-            return _read(sys.stdin.buffer)
+            return _read(sys.stdin.buffer if sys.stdin else io.BytesIO())
         check_bytes(path.stat().st_size)
         opener = _OPENERS.get(path.suffix.lower())
         if not opener and path.is_file():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imsetlp.data.cells import MISSING, Cells, Sheet, recoded
-from imsetlp.data.cleaning import MISSING_WORDS, cleaned, missing_words, without_labels
+from imsetlp.data.cleaning import MISSING_WORDS, cleaned, without_labels
 from imsetlp.data.coding import MISSING_STATE, continuous_column, numbers_of
 from imsetlp.data.labels import number_of, quoted
 from imsetlp.data.options import ReadingOptions, Settings, checked
@@ -54,14 +54,23 @@ def read_known(
     source = data.source if isinstance(data, Table) else source_name(data)
     if isinstance(data, Table) and data.weights is not None:
         settings.setdefault("weights", data.weights)
-    states = {state for record in known["columns"].values() for state in record.get("states", [])}
-    gaps = [word for word in missing_words(settings.get("na", known["na"])) if word not in states]
+    labelled = {name for name, record in known["columns"].items() if _has_words(record)}
     try:
         given = _frame_of(data) if isinstance(data, Table) else data
-        sheet = sheet_of(given, settings | {"na": gaps}, thread_count(None))
+        na = settings.get("na", known["na"])
+        sheet = sheet_of(
+            given, settings if na is None else settings | {"na": na}, thread_count(None), labelled
+        )
         return _rows_of(sheet, source, known, partial, settings)
     except InputError as error:
         raise InputError(" ".join(f"{source}: {error}".splitlines())) from None
+
+
+def _has_words(record: Mapping[str, Any]) -> bool:
+    """Whether a column's states were told apart by their spelling, and not by their values."""
+    states = [] if "cuts" in record else record.get("states", [])
+    numbers = [number_of(state) for state in states if state != MISSING_STATE]
+    return None in numbers or len(set(numbers)) < len(numbers)
 
 
 def _frame_of(table: Table) -> dict[str, Any]:

@@ -26,15 +26,14 @@ class Parser:
         self, sample: list[Row], width: int, delimiter: str, decimal: str | None, gaps: list[str]
     ) -> None:
         self.delimiter, self.decimal, self._width = delimiter, decimal or ".", width
-        words = ["", *(word for word in gaps if number_of(word) is None)]
-        self._gaps = [*words, *(f" {word}" for word in words)]
+        self._gaps = ["", *(word for word in gaps if number_of(word) is None)]
         self._label_types: dict[int, np.dtype[Any]] = {}
         for place in range(width):
             cells = [row[place] for row in sample if place < len(row)]
-            first = next((cell for cell in map(str.strip, cells) if cell not in words), "")
+            first = next((cell for cell in map(str.strip, cells) if cell not in self._gaps), None)
             # Left to itself, pandas would take the label inf for a number, and round long ones.
-            if number_of(first, decimal) is None:
-                self.make_room(place, max((len(cell.encode()) for cell in cells), default=0))
+            if first and number_of(first, decimal) is None:
+                self.make_room(place, max(len(cell.encode()) for cell in cells))
 
     def make_room(self, place: int, length: int = 0) -> None:
         """From now on, read the column as labels that may be longer than so many bytes."""
@@ -55,8 +54,12 @@ class Parser:
 
     def _frame(self, text: bytes, label_types: dict[int, np.dtype[Any]]) -> pd.DataFrame:
         numeric = [place for place in range(self._width) if place not in label_types]
-        # Labels are stripped later. Skipping spaces halves the speed, so it is for need only.
-        spaced = self.delimiter == " " or (b'"' in text and occurrences(b' "', text) > 0)
+        # Labels are stripped later, and skipping spaces halves the speed. It is needed before a
+        # quote, and before a word for missing among numbers.
+        pairs = [b' "', *([f"{self.delimiter} ".encode()] if numeric else [])]
+        spaced = self.delimiter == " " or (
+            b" " in text and any(occurrences(p, text) for p in pairs)
+        )
         gaps: Any = dict.fromkeys(numeric, self._gaps) if label_types else self._gaps
         frame: pd.DataFrame = pd.read_csv(
             io.BytesIO(text),

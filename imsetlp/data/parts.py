@@ -53,10 +53,12 @@ def joined(name: str, *parts: Part) -> Cells | None:
     if any(part.labels is not None for part in parts):
         return None
     values = np.concatenate([part.values for part in parts])
-    # Gaps turn whole numbers into floats, which would round long identifiers.
-    gaps = values.dtype.kind == "f" and np.isnan(values).any()
-    if gaps and (np.abs(values) >= _EXACT_WHOLE_NUMBERS).any():
-        return None
+    if values.dtype.kind == "f":
+        # Gaps, and other blocks, turn whole numbers into floats, which round long identifiers.
+        whole = [part.values for part in parts if part.values.dtype.kind != "f"]
+        suspects = [values] if np.isnan(values).any() else whole
+        if any((np.abs(some) >= _EXACT_WHOLE_NUMBERS).any() for some in suspects):
+            return None
     return numeric_cells(name, values)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,10 @@ def source_name(data: object) -> str:
     return "standard input" if Path(data) == STANDARD_INPUT else str(Path(data))
 
 
-def sheet_of(data: object, settings: Settings, threads: int) -> Sheet:
+def sheet_of(
+    data: object, settings: Settings, threads: int, labelled: Container[str] = ()
+) -> Sheet:
+    """In a text file, the `labelled` columns keep their spelling even if all are numbers."""
     if not isinstance(data, str | os.PathLike):
         _allow(settings, "a table in memory")
         _check_aligned(data, settings.get("weights"))
@@ -45,7 +48,7 @@ def sheet_of(data: object, settings: Settings, threads: int) -> Sheet:
     _allow(settings, "a text file", "delimiter", "encoding", "header")
     if kind == ".dat" and "delimiter" not in settings:
         return read_dat(content, settings, threads)
-    return read_delimited(content, settings, threads)
+    return read_delimited(content, settings, threads, labelled)
 
 
 def _allow(settings: Settings, source: str, *allowed: str) -> None:

@@ -17,6 +17,7 @@ from imsetlp.runtime.files import check_writable, write_atomically
 _PLAIN = re.compile(r"[\w.+-]+")
 _FORMULA = re.compile(r"[=@+-].", re.DOTALL)
 _BLOCK_CELLS = 2**18
+_STDIN_DESCRIPTOR = 0
 
 
 def check_destination(path: Path, *inputs: object) -> Path:
@@ -39,13 +40,20 @@ def write_plain(path: Path, content: bytes) -> None:
 
 
 def check_not_input(output: Path, *inputs: object) -> None:
-    """Refuse an output that is one of the input files, under any name. Other inputs are ignored."""
-    for given in inputs:
-        # Unlike Path.is_file, this does not raise on a long name.
-        if not isinstance(given, str | os.PathLike) or not os.path.isfile(given):  # noqa: PTH113
-            continue
-        if output.exists() and output.samefile(given):
-            raise InputError(f"{output}: the output would replace the input")
+    """Refuse an output that is one of the input files under any name, or feeds standard input.
+
+    Inputs that are not paths are ignored.
+    """
+    paths = [given for given in inputs if isinstance(given, str | os.PathLike)]
+    if any(_is_same_file(output, given) for given in (*paths, _STDIN_DESCRIPTOR)):
+        raise InputError(f"{output}: the output would replace the input")
+
+
+def _is_same_file(output: Path, given: str | os.PathLike[str] | int) -> bool:
+    try:
+        return output.is_file() and os.path.samefile(output, given)  # noqa: PTH121
+    except (OSError, ValueError):  # It names no file.
+        return False
 
 
 def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:

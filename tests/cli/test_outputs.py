@@ -1,6 +1,7 @@
 """What the commands print and save, and what they refuse before any work."""
 
 import io
+import subprocess
 import sys
 
 import pandas as pd
@@ -101,3 +102,12 @@ def test_a_command_that_writes_one_file_refuses_two(run, tmp_path):
     code, _, message = run("vector", saved({"a": ["y", "n"]}), "-o", "a.json", "-o", "b.json")
     assert code == 2 and "one file" in message
     assert not list(tmp_path.glob("*.json"))
+
+
+def test_the_file_on_standard_input_is_never_replaced(tmp_path):
+    data = tmp_path / saved({"rain": ["y", "n"], "wet": ["y", "n"]})
+    before, command = data.read_text(), [sys.executable, "-m", "imsetlp", "learn", "-", "-o", data]
+    with data.open() as stream:
+        done = subprocess.run(command, stdin=stream, capture_output=True, text=True)
+    assert "would replace the input" in done.stderr
+    assert data.read_text() == before

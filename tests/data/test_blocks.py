@@ -9,6 +9,7 @@ import pytest
 
 from imsetlp.data import blocks, parts, read_table
 from imsetlp.data.cleaning import MISSING_WORDS
+from imsetlp.data.sources import sheet_of
 from tests.data.tables import contents, refusal
 
 WIDTH = 3
@@ -45,6 +46,8 @@ def long_file(saved, early, late):
         (["0.5", "2"], ["1", "2"]),
         (["low", "high"], ["", "low"]),
         (["low", "high"], ["x" * 40 + "a", "x" * 40 + "b"]),
+        (["NA"], ["0.5", "1"]),
+        ([""], ["low", "1"]),
         (["1", "127"], ["128", "-1", "300"]),
         (["1", "2"], ["NA", " NA", "", " ", "2"]),
         (["9007199254740992", "9007199254740993"], ["", "1"]),
@@ -74,6 +77,29 @@ def test_a_ragged_row_is_refused_wherever_it_falls(saved, row):
 def test_a_late_word_among_numbers_is_found(saved):
     path = saved("a,b\n" + "1,2\n" * 200 + "word,2\n")
     assert "'word' (data row 201)" in refusal(path)
+
+
+def test_long_codes_in_a_later_block_stay_apart(saved):
+    path, column = long_file(saved, ["1", "2"], [str(2**64 - 1), str(2**64 - 2)])
+    assert contents(read_table(path, discrete="x0"))["x0"][1] == column
+
+
+def test_numbers_with_gaps_are_left_to_the_parser(saved):
+    text = "a,b\n" + "NA,0.5\n" * 50 + "0.25,   NA\n1.5,\n" * 50
+    assert all(cells.numeric for cells in sheet_of(saved(text), {}, 1).columns)
+
+
+def test_one_long_run_of_delimiters_does_not_widen_every_row(saved, monkeypatch):
+    widths, read_csv = set(), pd.read_csv
+
+    def watched(*arguments, **options):
+        widths.add((frame := read_csv(*arguments, **options)).shape[1])
+        return frame
+
+    monkeypatch.setattr(pd, "read_csv", watched)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2**20)
+    assert read_table(saved("a,b\nx,1" + "," * 500 + "\ny,2" * 1000)).rows == 1001
+    assert widths == {2}
 
 
 def test_a_long_row_does_not_make_up_for_a_short_one(saved):

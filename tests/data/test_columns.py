@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from imsetlp.data import read_table
+from imsetlp.data.known import read_known
 from tests.data.tables import contents, refusal, states
 
 MARKS = {"mark": [2 * value for value in range(30)] * 2}
@@ -221,3 +222,14 @@ def test_a_table_does_not_change_with_the_frame_it_came_from():
     table = read_table(frame)
     frame.loc[0, "a"] = 9.5
     assert contents(table)["a"] == (None, [0.5, 1.5])
+
+
+@pytest.mark.parametrize(
+    ("known", "cells", "na"),
+    [(["01", "1", "z"], ["01", "NA", "1"], None), (["1", "2", "NA"], ["1", "", "NA"], [])],
+)
+def test_known_labels_keep_their_spelling_among_numbers(saved, known, cells, na):
+    reading = read_table({"a": known}, discrete="a", na=na).reading
+    path = saved("a,b\n" + "".join(f"{cell},x\n" for cell in cells))
+    new = read_known(path, reading, missing="drop")
+    assert contents(new.table)["a"][1] == [cells[0], cells[2]]
