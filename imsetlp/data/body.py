@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from imsetlp.data.blocks import blocks_of, lines_of, occurrences, plain
@@ -32,6 +33,8 @@ class Body:
     def columns(self, threads: int) -> list[Cells]:
         blocks = list(blocks_of(self.content))
         threads = 1 if NEEDS_EXACT_PARSER else min(threads, len(blocks), _MOST_THREADS)
+        if len(blocks) > 1:
+            _keep_freed_memory()
         while True:
             shares = zip(self.names, *self._parsed(blocks, threads), strict=True)
             columns = mapped(lambda share: joined(*share), shares, threads)
@@ -86,3 +89,11 @@ class Body:
             csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(batch)
             found.append(self.parser.parts(text.getvalue().encode()))
         return found
+
+
+def _keep_freed_memory() -> None:
+    """glibc keeps freed buffers up to the largest that it has seen, if that was under 32 MiB.
+
+    Otherwise pandas gets fresh pages for every block, which takes a quarter longer.
+    """
+    np.empty(2**25 - 2**13, np.uint8)
