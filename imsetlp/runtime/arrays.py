@@ -17,3 +17,9 @@ Indices = NDArray[np.uint32]
 
 # In kernels, `int` leaves an unsigned number unsigned, and each literal is a type of its own.
 int64 = cast(Callable[[Any], int], np.int64)
+
+
+def aligned(size: int) -> Floats:
+    """Space that starts on a cache line. Vectors that straddle two are much slower."""
+    space = np.empty(size + 8)
+    return space[-space.ctypes.data % 64 // 8 :][:size]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imsetlp.runtime.arrays import Flags, Floats, Ints
+from imsetlp.runtime.arrays import Flags, Floats, Ints, aligned
 from imsetlp.runtime.bits import lowest_bit, popcount
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.scores.families import Families
@@ -46,18 +46,12 @@ def best_choice(families: Families, stop: Flags) -> Ints | None:
     """An optimal network, or None if stopped."""
     n, masks = families.n, families.parent_masks().view(np.int64)
     bits = min(n, _BLOCK_BITS)
-    best = _aligned(1 << n)
+    best = aligned(1 << n)
     number = np.zeros((n - bits + 2, n), np.int64)
-    tables = _Tables(_aligned(number.size << bits).reshape(-1, 1 << bits), number)
+    tables = _Tables(aligned(number.size << bits).reshape(-1, 1 << bits), number)
     tables.score[0] = -np.inf
     _fill(_by_high_bit(families, masks, bits), tables, best, stop)
     return None if stop[0] else _trace_back(families, masks, best)
-
-
-def _aligned(size: int) -> Floats:
-    """Vectors that straddle cache lines are much slower."""
-    space = np.empty(size + 8)
-    return space[-space.ctypes.data % 64 // 8 :][:size]
 
 
 def _by_high_bit(families: Families, masks: Ints, bits: int) -> _Listed:

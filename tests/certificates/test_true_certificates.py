@@ -14,8 +14,8 @@ from imsetlp import AIC, BDe, BDeu, BGe, InputError, StructurePrior
 from imsetlp.graphs import DAG
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.solvers.ilp import lp
 from imsetlp.solvers.ilp.master import Master
+from imsetlp.solvers.lp.dense import DenseProgramme
 from imsetlp.verifying import verify
 from tests.certificates.proofs import (
     certifier_for,
@@ -60,7 +60,7 @@ def test_a_proof_by_branching_matches_enumeration(monkeypatch, path, seed):
 def test_deep_trees_use_the_rows_of_their_branches(monkeypatch, path):
     leave_it_to_the_tree(monkeypatch)
     records = []
-    for seed in range(6):
+    for seed in range(12):
         records.append(certify(path, data := random_table(seed, 8, 400), max_parents=3))
         assert_optimal(data, path, imsetlp.learn(data, max_parents=3, method="dp").score)
     assert max(len(nodes(record)) for record in records) > 20
@@ -70,7 +70,7 @@ def test_deep_trees_use_the_rows_of_their_branches(monkeypatch, path):
 @pytest.mark.parametrize("seed", range(4))
 def test_with_no_lp_the_tree_lists_networks_and_cycles(monkeypatch, path, seed):
     leave_it_to_the_tree(monkeypatch)
-    monkeypatch.setattr(lp.LinearProgramme, "_run", lambda _: False)
+    monkeypatch.setattr(DenseProgramme, "_run", lambda _: None)
     scores = random_scores(2 * seed + 1, 4, 1)
     record = certify(path, data := score_file(path.parent, 4, scores))
     assert any("family" in node for node in nodes(record))

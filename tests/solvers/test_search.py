@@ -8,9 +8,9 @@ import pytest
 from imsetlp.heuristics.orders import OrderSearch
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import any_network
-from imsetlp.solvers import dynamic
+from imsetlp.solvers import dynamic, lp
 from imsetlp.solvers.components import components
-from imsetlp.solvers.ilp import finishing, lp
+from imsetlp.solvers.ilp import finishing
 from imsetlp.solvers.ilp.clusters import likely_pairs
 from imsetlp.solvers.ilp.effort import Effort
 from imsetlp.solvers.ilp.incumbents import Incumbents
@@ -18,6 +18,7 @@ from imsetlp.solvers.ilp.master import Master
 from imsetlp.solvers.ilp.prefixes import search_prefixes
 from imsetlp.solvers.ilp.prices import prices_of
 from imsetlp.solvers.ilp.separation import LEVELS, Separator
+from imsetlp.solvers.lp.dense import DenseProgramme
 from imsetlp.solvers.solve import Search, tolerance
 from tests.problems import best_by_enumeration, families_from, random_scores
 
@@ -90,25 +91,19 @@ def test_the_tree_alone_finds_the_optimum(monkeypatch, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_failing_lp_solver_costs_time_but_not_truth(monkeypatch, seed):
+def test_the_tree_finds_the_optimum_on_sparse_factors_too(monkeypatch, seed):
     branch_early(monkeypatch)
-    monkeypatch.setattr(lp.LinearProgramme, "_run", lambda _: False)
-    families = families_from(4, random_scores(seed, 4, 1))
+    monkeypatch.setattr(lp, "_MOST_FOR_A_TABLEAU", 0)
+    families = families_from(8, random_scores(seed, 8))
     assert_solves(families, "ilp", optimum(families))
 
 
-def test_a_long_run_of_the_lp_solver_goes_on_until_the_watch_stops(monkeypatch):
-    monkeypatch.setattr(lp, "_UNWATCHED_PIVOTS", 1)
-    rng, values = np.random.default_rng(0), []
-    score, matrix = -rng.random(60), rng.random((60, 30))
-    for stopped in (False, True):
-        programme = lp.LinearProgramme(1, watch := Watch())
-        programme.add_columns(score, np.ones((60, 1)))
-        programme.add_rows(2 * matrix.T)
-        if stopped:
-            watch.halt("interrupted")
-        values.append(programme.solve().x.sum())
-    assert values == pytest.approx([1, 0])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_failing_lp_solver_costs_time_but_not_truth(monkeypatch, seed):
+    branch_early(monkeypatch)
+    monkeypatch.setattr(DenseProgramme, "_run", lambda _: None)
+    families = families_from(4, random_scores(seed, 4, 1))
+    assert_solves(families, "ilp", optimum(families))
 
 
 @pytest.mark.parametrize("method", ["dp", "ilp"])

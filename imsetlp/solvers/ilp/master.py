@@ -6,16 +6,16 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families
 from imsetlp.solvers.ilp.cuts import Cuts, blank_cuts, joined
-from imsetlp.solvers.ilp.lp import LinearProgramme, Vertex
 from imsetlp.solvers.ilp.point import Point, point_of
 from imsetlp.solvers.ilp.prices import Prices, prices_of
+from imsetlp.solvers.lp import Vertex, new_programme
 
 _ENTERING_A_VARIABLE, _MOST_ENTERING = 6, 2000
 _SPARE_COLUMNS_A_VARIABLE = 6
 _RETIRED_A_VARIABLE, _MOST_RETIRED = 15, 4000
 _IDLE_ROUNDS = 1
 # Pricing stops once it could close no more than this share of the gap.
-_PRICING_SHARE = 0.4
+_PRICING_SHARE = 0.2
 
 
 class Master:
@@ -23,7 +23,7 @@ class Master:
 
     def __init__(self, families: Families, watch: Watch) -> None:
         n = families.n
-        self._families, self._watch, self._lp = families, watch, LinearProgramme(n, watch)
+        self._families, self._watch, self._lp = families, watch, new_programme(n, watch)
         self._live, self._candidates = np.arange(families.size), families
         self._columns = np.empty(0, np.int64)  # the family of each, after column 0
         self._cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
@@ -79,8 +79,8 @@ class Master:
         used = np.flatnonzero(vertex.x[1:] > 1e-7)
         used = used[np.argsort(self._columns[used])]
         point = point_of(self._families.take(self._columns[used]), vertex.x[1 + used])
-        self._retire_cuts(vertex)
-        self._retire_columns(vertex, incumbent)
+        rows = np.append(np.ones(n, np.bool_), self._retire_cuts(vertex))
+        self._lp.keep(rows, np.append(True, self._retire_columns(vertex, incumbent)))
         return prices, point
 
     def _marked(self, *indices: Ints) -> Flags:
@@ -110,26 +110,26 @@ class Master:
             self._lp.add_columns(families.score, matrix)
             self._columns = np.append(self._columns, new)
 
-    def _retire_cuts(self, vertex: Vertex) -> None:
-        """Take out the cuts that have stayed slack. They may come back."""
+    def _retire_cuts(self, vertex: Vertex) -> Flags:
+        """Mark the cuts to keep. Those that have stayed slack go, and may come back."""
         n = self._families.n
         slack = vertex.row_is_basic[n:]
         self._idle = (self._idle + 1) * slack
         idle = self._cuts.hold_everywhere & (self._idle > _IDLE_ROUNDS)
         keep = ~(idle | (slack & ~self._enforced))
-        self._lp.delete_rows(n + np.flatnonzero(~keep))
         room = min(_RETIRED_A_VARIABLE * n, _MOST_RETIRED)
         self.retired = joined([self._cuts.take(idle), self.retired]).take(slice(room))
         self._cuts, self._idle = self._cuts.take(keep), self._idle[keep]
         self._enforced = self._enforced[keep]
+        return keep
 
-    def _retire_columns(self, vertex: Vertex, incumbent: Ints) -> None:
-        """Take out the columns that are forbidden or far from entering."""
+    def _retire_columns(self, vertex: Vertex, incumbent: Ints) -> Flags:
+        """Mark the columns to keep. Those that are forbidden or far from entering go."""
         cost = np.abs(vertex.reduced_cost[1:])
         allowed = self._marked(self._live)[self._columns]
         anchor = self._marked(incumbent, self._families.worst)[self._columns]
         cost[allowed & anchor] = 0.0
         room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self._cuts.size, len(cost) - 1)
         far = cost > np.where(allowed, max(np.partition(cost, room)[room], 1e-4), 1e-6)
-        self._lp.delete_columns(1 + np.flatnonzero(far))
         self._columns = self._columns[~far]
+        return ~far

@@ -1,15 +1,13 @@
-"""HiGHS, behind the few operations that the master needs. No bound rests on its answers."""
-
-from typing import NamedTuple
+"""A linear programme in HiGHS, whose sparse factors suit large problems."""
 
 import highspy
 import numpy as np
 
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
+from imsetlp.solvers.lp.programme import LARGEST_COST, LinearProgramme, Vertex, entries_of
 
 _INFINITY = highspy.kHighsInf
-_LARGEST_COST = 1e13
 _UNWATCHED_PIVOTS = 1000
 _OPTIONS = {
     "output_flag": False,
@@ -24,20 +22,9 @@ _OPTIONS = {
 }
 
 
-class Vertex(NamedTuple):
-    value: float
-    x: Floats
-    reduced_cost: Floats
-    dual: Floats
-    row_is_basic: Flags
-
-
-class LinearProgramme:
-    """Maximise a score over x ≥ 0. The first rows are equal to one, and the others at least one."""
-
+class SparseProgramme(LinearProgramme):
     def __init__(self, equations: int, watch: Watch) -> None:
         self._highs, self._watch = highspy.Highs(), watch
-        self.work = 0.0  # in seconds, on a fixed scale
         for option, value in _OPTIONS.items():
             self._highs.setOptionValue(option, value)
         self._highs.addRows(equations, np.ones(equations), np.ones(equations), 0, [], [], [])
@@ -47,7 +34,7 @@ class LinearProgramme:
         self._highs.addRows(len(ones), ones, _INFINITY * ones, *_compressed(matrix))
 
     def add_columns(self, score: Floats, matrix: Floats) -> None:
-        cost, zeros = np.minimum(-score, _LARGEST_COST), np.zeros(len(score))
+        cost, zeros = np.minimum(-score, LARGEST_COST), np.zeros(len(score))
         self._highs.addCols(len(cost), cost, zeros, zeros + _INFINITY, *_compressed(matrix))
 
     def allow_columns(self, allowed: Flags) -> None:
@@ -58,20 +45,16 @@ class LinearProgramme:
         wide = np.full(len(rows), _INFINITY)
         self._highs.changeRowsBounds(len(rows), rows, -wide, wide)
 
-    def delete_rows(self, rows: Ints) -> None:
-        self._highs.deleteRows(len(rows), rows)
-
-    def delete_columns(self, columns: Ints) -> None:
-        self._highs.deleteCols(len(columns), columns)
+    def keep(self, rows: Flags, columns: Flags) -> None:
+        self._highs.deleteRows(np.count_nonzero(~rows), np.flatnonzero(~rows))
+        self._highs.deleteCols(np.count_nonzero(~columns), np.flatnonzero(~columns))
 
     def solve(self) -> Vertex:
-        """An optimal vertex; or all zeros, if HiGHS fails twice or the watch stops."""
         highs = self._highs
         if not self._run():
             highs.clearSolver()
             if self._watch.stopped or not self._run():
-                rows, columns = np.zeros(highs.getNumRow()), np.zeros(highs.getNumCol())
-                return Vertex(0.0, columns, columns, rows, rows > 0)
+                return Vertex.blank(highs.getNumRow(), highs.getNumCol())
         solution, basic = highs.getSolution(), highs.getBasicVariables()[1]
         row_is_basic = np.zeros(highs.getNumRow(), np.bool_)
         row_is_basic[-1 - basic[basic < 0]] = True
@@ -107,7 +90,5 @@ class LinearProgramme:
 
 def _compressed(matrix: Floats) -> tuple[int, Ints, Ints, Floats]:
     """The rows of a matrix in the sparse form that HiGHS takes."""
-    height, width = matrix.shape
-    entries = np.flatnonzero(matrix.ravel() != 0)
-    starts = np.searchsorted(entries, width * np.arange(height))
-    return len(entries), starts, entries % width, matrix.ravel()[entries]
+    row, column, value = entries_of(matrix)
+    return len(value), np.searchsorted(row, np.arange(len(matrix))), column, value
