@@ -60,8 +60,8 @@ def test_a_proof_by_branching_matches_enumeration(monkeypatch, path, seed):
 def test_deep_trees_use_the_rows_of_their_branches(monkeypatch, path):
     leave_it_to_the_tree(monkeypatch)
     records = []
-    for seed in range(12):
-        records.append(certify(path, data := random_table(seed, 8, 400), max_parents=3))
+    for seed in range(6):
+        records.append(certify(path, data := random_table(seed, 10, 400), max_parents=3))
         assert_optimal(data, path, imsetlp.learn(data, max_parents=3, method="dp").score)
     assert max(len(nodes(record)) for record in records) > 20
     assert any(step["connected"] for record in records for step in steps(record))
