@@ -7,7 +7,7 @@ import pandas as pd
 
 import imsetlp
 
-SEED = 2027
+SEED = 2028
 SAMPLES = [
     ("alarm", 2000),
     ("barley", 2000),
