@@ -81,6 +81,22 @@ def test_every_vertex_is_optimal(kind, seed, monkeypatch):
         twin.shrink(twin.checked_vertex())
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_huge_scores_only_scale_the_optimum(seed, monkeypatch):
+    plain, add_columns = Twin(DenseProgramme, seed), DenseProgramme.add_columns
+    for _ in range(5):
+        plain.grow()
+    monkeypatch.setattr(
+        DenseProgramme,
+        "add_columns",
+        lambda lp, score, matrix: add_columns(lp, 7e9 * score, matrix),
+    )
+    huge = Twin(DenseProgramme, seed)
+    for _ in range(5):
+        huge.grow()
+    assert huge.lp.solve().value / 7e9 == pytest.approx(plain.checked_vertex().value, abs=1e-6)
+
+
 @pytest.mark.parametrize("error", [1e-3, np.nan])
 def test_a_spoilt_tableau_is_built_again(error):
     twin = Twin(DenseProgramme, 3)

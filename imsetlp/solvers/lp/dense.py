@@ -51,15 +51,20 @@ class DenseProgramme(LinearProgramme):
         self._score, self._column_rule = self._score[columns], self._column_rule[columns]
 
     def solve(self) -> Vertex:
-        for _ in range(2):
-            if (vertex := self._run()) is not None:
-                return vertex
+        vertex = self._attempt()
+        if vertex is None and not self._watch.stopped:
+            vertex = self._attempt()
+        return vertex or Vertex.blank(len(self._dual), len(self._score))
+
+    def _attempt(self) -> Vertex | None:
+        if (vertex := self._run()) is None:
             self._start_afresh()
-        return Vertex.blank(len(self._dual), len(self._score))
+        return vertex
 
     def _run(self) -> Vertex | None:
         """None if the method fails, or rounding has built up in the tableau."""
-        # Pivots lose digits of the losses, so those are worked out again until they stand.
+        # Pivots lose digits of the losses, so those are worked out again until they stand, or
+        # are as near as huge scores allow.
         for _ in range(_MOST_REFINEMENTS):
             solved, pivots, losses = self._optimise()
             if not solved:
@@ -70,7 +75,7 @@ class DenseProgramme(LinearProgramme):
         x, surplus = self._split(self._tableau.basic, self._tableau.values)
         row, column, value = self._entries
         residual = np.bincount(row, value * x[column], len(surplus)) - 1 - surplus
-        if not np.abs(residual).max() < _LARGEST_RESIDUAL:
+        if not (np.abs(residual).max() < _LARGEST_RESIDUAL and np.isfinite(losses).all()):
             return None
         row_is_basic = self._split(self._tableau.basic, 1.0)[1] > 0
         return Vertex(float((x * self._score).sum()), x, reduced_cost, self._dual, row_is_basic)
@@ -83,6 +88,7 @@ class DenseProgramme(LinearProgramme):
         solved, pivots = optimise(
             tableau.table, rows, columns, _PIVOTS_A_ROW * height, self._random, self._watch.stop
         )
+        # For the call, and for each pivot its two searches and its share of a pass.
         self.work += 3e-4 + pivots * (1e-8 * (height + width) + 7e-11 * height * width)
         return solved, pivots, columns.margin
 

@@ -13,14 +13,14 @@ LARGEST_COST = 1e13
 class Vertex(NamedTuple):
     value: float
     x: Floats
-    reduced_cost: Floats
-    dual: Floats
+    reduced_cost: Floats  # what the score loses as a column rises
+    dual: Floats  # what it loses as a row's right side rises
     row_is_basic: Flags
 
     @classmethod
     def blank(cls, rows: int, columns: int) -> "Vertex":
-        x, dual = np.zeros(columns), np.zeros(rows)
-        return cls(0.0, x, x, dual, dual > 0)
+        x, reduced_cost = np.zeros((2, columns))
+        return cls(0.0, x, reduced_cost, np.zeros(rows), np.zeros(rows, np.bool_))
 
 
 class LinearProgramme(ABC):

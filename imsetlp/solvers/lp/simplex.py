@@ -10,13 +10,13 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints, Words, int64
 from imsetlp.runtime.bits import uniform
 from imsetlp.runtime.jit import kernel, step, summing_step
 
-# What a variable's margin must be at the optimum.
+# What a margin must be at the optimum. The rule for a loss is ZERO less that for the value.
 ANY, NON_NEGATIVE, ZERO = 0, 1, 2
-DELAY = 4
+DELAY = 4  # as many as `_catch_up` has factors
 
 _TOLERANCE, _LEAST_PIVOT, _NEGLIGIBLE = 1e-8, 1e-7, 1e-11
 _VALUE_NOISE, _LOSS_NOISE = 1e-6, 1e-5
-_MOST_PHASES = 12
+_MOST_PHASES, _NOISE_DECAY = 12, 0.3
 
 
 class Side(NamedTuple):
@@ -47,7 +47,7 @@ def optimise(
             if phase:
                 return True, pivots
             continue
-        _shift(follower, (_LOSS_NOISE if dual else _VALUE_NOISE) * 0.3**phase, random)
+        _shift(follower, (_LOSS_NOISE if dual else _VALUE_NOISE) * _NOISE_DECAY**phase, random)
         held = int64(0)
         while True:
             if held == 0:
@@ -78,7 +78,7 @@ def _shift(side: Side, noise: float, random: Words) -> None:
 @step
 def _breach(rule: int, margin: float) -> float:
     """How far a margin is from obeying its rule, if that is above zero."""
-    return abs(margin) if rule == ZERO else -margin * rule
+    return abs(margin) if rule == ZERO else -margin * (rule == NON_NEGATIVE)
 
 
 @step
@@ -117,6 +117,7 @@ def _first_to_block(side: Side, held: int, forwards: bool) -> int:
         rate, room = side.rate[place], side.shifted[place] + _TOLERANCE
         if (rate > _LEAST_PIVOT) & (room < limit * rate):
             limit = room / rate
+    limit *= 1 + 1e-15  # Beside a huge margin the tolerance is lost to rounding.
     first, largest = int64(-1), _LEAST_PIVOT
     for place in range(len(side.margin)):
         if (side.rate[place] > largest) & (side.shifted[place] <= limit * side.rate[place]):
@@ -170,7 +171,7 @@ def _catch_up(table: Floats, rows: Side, columns: Side) -> None:
             weight[column] += entry * entry
         rows.weight[row] = total
         for pivot in range(DELAY):
-            u[pivot, row] = 0.0
+            u[pivot, row] = 0.0  # One factor of zero is enough to cancel a product.
 
 
 @summing_step
