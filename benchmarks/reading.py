@@ -2,7 +2,7 @@
 
 python -m benchmarks.reading [--rows N] [--columns K] [--repeats R]
 
-Each figure is the median wall time of the repeats, which take turns.
+Each figure is the median wall time of the repeats, which take turns, each in a new process.
 """
 
 import argparse
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.run import in_own_process
 from imsetlp.data import read_table
 
 
@@ -49,11 +50,14 @@ def without_arrow(path: Path) -> pd.DataFrame:
         return pd.read_csv(path)
 
 
+def seconds_of(reader, path: Path) -> float:
+    return timeit.timeit(partial(reader, path), number=1)
+
+
 def median_seconds(path: Path, repeats: int) -> np.ndarray:
     readers = [partial(read_table, missing="drop"), without_arrow, pd.read_csv]
     seconds = [
-        [timeit.timeit(partial(reader, path), number=1) for reader in readers]
-        for _ in range(repeats)
+        [in_own_process(seconds_of, reader, path) for reader in readers] for _ in range(repeats)
     ]
     return np.median(seconds, axis=0)
 
