@@ -70,9 +70,9 @@ def _joined_labels(name: str, parts: Sequence[Part]) -> Cells:
     codes, start = np.empty(sum(len(part.values) for part in parts), np.int32), 0
     for part in parts:
         places = np.array([known[label] for label in part.labels or []], np.int32)
-        places.take(
-            part.values, out=codes[start : (start := start + len(part.values))], mode="clip"
-        )
+        end = start + len(part.values)
+        places.take(part.values, out=codes[start:end], mode="clip")  # Unchecked, and so unbuffered.
+        start = end
     return coded_cells(name, labels, codes)
 
 
