@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from imsetlp.data.cells import Cells, coded_cells, numeric_cells
 from imsetlp.data.labels import in_state_order
+from imsetlp.names import places
 
 _WORD = np.dtype(np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -66,12 +67,12 @@ def _joined_labels(name: str, parts: Sequence[Part]) -> Cells:
     labels = tuple(dict.fromkeys(label for part in parts for label in part.labels or []))
     if len(labels) <= _FEW_LABELS:
         labels = in_state_order(labels)  # That saves coding the column again.
-    known = {label: code for code, label in enumerate(labels)}
+    known = places(labels)
     codes, start = np.empty(sum(len(part.values) for part in parts), np.int32), 0
     for part in parts:
-        places = np.array([known[label] for label in part.labels or []], np.int32)
+        own = np.array([known[label] for label in part.labels or []], np.int32)
         end = start + len(part.values)
-        places.take(part.values, out=codes[start:end], mode="clip")  # Unchecked, and so unbuffered.
+        own.take(part.values, out=codes[start:end], mode="clip")  # Unchecked, and so unbuffered.
         start = end
     return coded_cells(name, labels, codes)
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data import Table
 from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError, check_choice
 from imsetlp.graphs import DAG
@@ -23,6 +23,7 @@ from imsetlp.models.drawing import frame_of
 from imsetlp.question import KnowledgeSource, TableQuestion
 from imsetlp.runtime.extras import needing
 from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.columns import states_in
 
 _LIBRARIES = {name.partition(":")[0] for name in ADAPTERS}
 
@@ -123,6 +124,5 @@ def _imported(name: str) -> Callable[..., Any]:
 
 
 def _labelled(table: Table) -> pd.DataFrame:
-    states = {c.name: c.states for c in table.columns if isinstance(c, DiscreteColumn)}
     values = {c.name: entries_of(c) for c in table.columns}
-    return frame_of(values, states).copy()
+    return frame_of(values, states_in(table)).copy()

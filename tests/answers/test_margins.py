@@ -1,7 +1,7 @@
 import pytest
 
 import imsetlp
-from tests.knowledge.obeying import holds, listed_problem, random_knowledge, table_problem
+from tests.knowledge.obeying import assert_margins, listed_problem, random_knowledge, table_problem
 from tests.problems import random_table
 
 
@@ -15,17 +15,11 @@ def test_against_enumeration(seed, tmp_path):
     settings = problem.settings | {"method": ["auto", "ilp"][seed // 5 % 2], "margins": True}
     result = imsetlp.learn(problem.data, knowledge=knowledge, **settings)
 
-    def loss(*link):
-        losses = (networks[0][0] - score for score, graph in networks if not holds(link, graph))
-        return pytest.approx(next(losses, None), abs=2e-6)
-
-    assert [(each["from"], each["to"]) for each in result.margins] == list(result.dag.arrows)
-    for margin in result.margins:
-        tail, head = margin["from"], margin["to"]
-        assert margin["adjacency"] == loss(tail, "--", head)
-        assert margin["direction"] == (loss(tail, "->", head) if margin["compelled"] else None)
-        if seed % 3:
-            assert margin["compelled"] == ((tail, head) in result.essential_graph.arrows)
+    assert_margins(result, networks)
+    if seed % 3:
+        for margin in result.margins:
+            arrow = margin["from"], margin["to"]
+            assert margin["compelled"] == (arrow in result.essential_graph.arrows)
 
 
 @pytest.mark.parametrize("seed", range(3))

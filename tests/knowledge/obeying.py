@@ -4,6 +4,8 @@ import functools
 import itertools
 import random
 
+import pytest
+
 from imsetlp import Knowledge
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import format_jkl
@@ -109,3 +111,17 @@ def listed_problem(seed, folder, n=4):
     listed = LocalScores(tuple(names_of(n)), families_from(n, scores))
     (path := folder / "scores.jkl").write_text(format_jkl(listed))
     return Problem(path, n, lambda *family: scores.get(family, -float("inf")))
+
+
+def assert_margins(result, networks):
+    """Each margin is the loss of the best of the listed networks that lacks the link."""
+
+    def loss(*link):
+        losses = (networks[0][0] - score for score, graph in networks if not holds(link, graph))
+        return pytest.approx(next(losses, None), abs=2e-6)
+
+    assert [(each["from"], each["to"]) for each in result.margins] == list(result.dag.arrows)
+    for margin in result.margins:
+        tail, head = margin["from"], margin["to"]
+        assert margin["adjacency"] == loss(tail, "--", head)
+        assert margin["direction"] == (loss(tail, "->", head) if margin["compelled"] else None)

@@ -6,7 +6,7 @@ import pytest
 
 import imsetlp
 from imsetlp import LML, BDe
-from tests.knowledge.obeying import Problem, class_of, holds, obeys, random_knowledge
+from tests.knowledge.obeying import Problem, assert_margins, class_of, obeys, random_knowledge
 from tests.problems import random_table
 from tests.scores.twins import counts, log_beta_ratio, random_network, random_potential
 
@@ -63,12 +63,4 @@ def test_against_enumeration(seed, prior):
         assert obeys(each["parents"], knowledge)
         assert each["score"] == pytest.approx(problem.score_of(each["parents"]), abs=2e-6)
 
-    def loss(*link):
-        losses = (networks[0][0] - score for score, graph in networks if not holds(link, graph))
-        return pytest.approx(next(losses, None), abs=2e-6)
-
-    assert [(each["from"], each["to"]) for each in result.margins] == list(result.dag.arrows)
-    for margin in result.margins:
-        tail, head = margin["from"], margin["to"]
-        assert margin["adjacency"] == loss(tail, "--", head)
-        assert margin["direction"] == (loss(tail, "->", head) if margin["compelled"] else None)
+    assert_margins(result, networks)

@@ -26,7 +26,7 @@ def probed(prices: Prices, threshold: float, most_work: float, watch: Watch) -> 
     def can_exceed() -> bool:
         before = np.inf
         while True:
-            found, point = master.solve(families.start[:-1], threshold)
+            found, point = master.solve(families.best, threshold)
             if (excess := found.bound - threshold) <= 0:
                 return False
             if excess > (1 - _PROGRESS) * before or point.x.sum() < families.n - 1e-6:
