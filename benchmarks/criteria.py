@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import imsetlp
-from imsetlp.models import write_bif
+from imsetlp.networks.fixed import write_bif
 from imsetlp.scores.catalogue import criterion_named
 
 REPEATS = 3

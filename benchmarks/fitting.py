@@ -19,7 +19,7 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from pgmpy.sampling import BayesianModelSampling
 
 import imsetlp
-from imsetlp.networks.loading import read_network
+from imsetlp.networks.fitted.loading import read_network
 
 NETWORKS = ["asia.bif", "alarm.bif", "hepar2.bif", "ecoli70.json", "magic-irri.json"]
 

@@ -16,26 +16,26 @@ from typing import get_args
 import pandas as pd
 
 import imsetlp
-from imsetlp.programmes import FormulationName
-from imsetlp.programmes.catalogue import installed
-from imsetlp.programmes.formulating import check_formulation, formulate
-from imsetlp.programmes.generation import RowGeneration
-from imsetlp.programmes.solver import Solver
-from imsetlp.question import Question, pose
+from imsetlp.mip import FormulationName
+from imsetlp.mip.catalogue import installed
+from imsetlp.mip.formulating import check_formulation, formulate
+from imsetlp.mip.generation import RowGeneration
+from imsetlp.mip.solver import Solver
+from imsetlp.problem import Problem, pose
 from imsetlp.runtime.watch import Watch
-from imsetlp.solvers.ilp.cuts import blank_cuts
-from imsetlp.solvers.ilp.search import root_cuts
+from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
+from imsetlp.solvers.branch_and_cut.search import root_cuts
 from imsetlp.solvers.solve import tolerance
 
 INSTANCES = ["asia:none", "insurance_1000:3"]
 
 
-def measure(question: Question, name, solver_name, rank_cuts, time_limit, optimum) -> dict:
-    check_formulation(name, question)
-    scores = question.local_scores(question.max_parents, Watch())
+def measure(problem: Problem, name, solver_name, rank_cuts, time_limit, optimum) -> dict:
+    check_formulation(name, problem)
+    scores = problem.local_scores(problem.max_parents, Watch())
     watch = Watch(time_limit)
     with Solver(solver_name) as solver:
-        formulation = formulate(name, question, scores, watch)
+        formulation = formulate(name, problem, scores, watch)
         generation = RowGeneration(formulation, solver, watch)
 
         def prove():
@@ -64,7 +64,7 @@ def rows_of(instance: str, options):
     max_parents = int(limit) if limit.isdigit() else None
     # This also loads the kernels, so that no row pays for them.
     optimum = imsetlp.learn(file, max_parents=max_parents, method="ilp").score
-    question = pose(file, None, max_parents, 1)
+    problem = pose(file, None, max_parents, 1)
     for name, solver, cuts in itertools.product(
         options.formulation or get_args(FormulationName),
         options.solver or installed(),
@@ -72,7 +72,7 @@ def rows_of(instance: str, options):
     ):
         row = {"instance": stem, "formulation": name, "solver": solver, "rank_cuts": cuts}
         try:
-            row |= measure(question, name, solver, cuts, options.time_limit, optimum)
+            row |= measure(problem, name, solver, cuts, options.time_limit, optimum)
         except imsetlp.InputError as error:
             print(error, file=sys.stderr)
             row |= {"status": "refused", "agrees": "failed" not in str(error)}

@@ -52,7 +52,7 @@ def pgmpy_graph(file: Path, method: str) -> dict[str, list[str]]:
     return {name: list(dag.predecessors(name)) for name in data}
 
 
-MODULES = {own_graph: "imsetlp.learning", pgmpy_graph: "pgmpy.causal_discovery"}
+MODULES = {own_graph: "imsetlp.learn", pgmpy_graph: "pgmpy.causal_discovery"}
 
 
 def timed(learner: Callable, file: Path, method: str) -> Run:

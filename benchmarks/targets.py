@@ -16,7 +16,7 @@ import pandas as pd
 import imsetlp
 from benchmarks.fresh import sample, some_columns
 from benchmarks.run import in_own_process, peak_mib
-from imsetlp.question import pose
+from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 
 
@@ -38,8 +38,8 @@ def scoring(file: Path, threads: int) -> tuple[float, float]:
     pose(file, "bdeu", 1, 1).local_scores(1, Watch())
     runs = []
     for _ in range(2):
-        question = pose(file, "bdeu", 3, threads)
-        runs.append(timed(question.local_scores, 3, Watch(threads=threads))[1])
+        problem = pose(file, "bdeu", 3, threads)
+        runs.append(timed(problem.local_scores, 3, Watch(threads=threads))[1])
     return min(runs), peak_mib()
 
 

@@ -1,9 +1,9 @@
+from .certificates.verify import Verdict as Verdict
+from .certificates.verify import verify as verify
 from .errors import InputError as InputError
-from .evaluating import Evaluation as Evaluation
-from .evaluating import evaluate as evaluate
-from .evaluating import log_bayes_factor as log_bayes_factor
-from .exporting import export as export
-from .exporting import read_solution as read_solution
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .evaluation import log_bayes_factor as log_bayes_factor
 from .graphs import DAG as DAG
 from .graphs import EssentialGraph as EssentialGraph
 from .graphs import essential_graph as essential_graph
@@ -20,15 +20,19 @@ from .interop import to_pgmpy as to_pgmpy
 from .interop import to_pyagrum as to_pyagrum
 from .knowledge.files import read_knowledge as read_knowledge
 from .knowledge.statements import Knowledge as Knowledge
-from .learning import learn as learn
-from .models import DiscreteNetwork as DiscreteNetwork
-from .models import GaussianNetwork as GaussianNetwork
-from .models import read_bif as read_bif
-from .models.random_networks import random_network as random_network
-from .networks import FittedNetwork as FittedNetwork
-from .networks import fit as fit
-from .networks.averaged import AveragedNetwork as AveragedNetwork
-from .networks.averaging import average as average
+from .learn import learn as learn
+from .mip.export import export as export
+from .mip.export import read_solution as read_solution
+from .networks.fitted import FittedNetwork as FittedNetwork
+from .networks.fitted import fit as fit
+from .networks.fitted.averaged import AveragedNetwork as AveragedNetwork
+from .networks.fitted.averaging import average as average
+from .networks.fixed import DiscreteNetwork as DiscreteNetwork
+from .networks.fixed import GaussianNetwork as GaussianNetwork
+from .networks.fixed import read_bif as read_bif
+from .networks.fixed import write_bif as write_bif
+from .networks.fixed.random_networks import random_network as random_network
+from .problem.data_vector import data_vector as data_vector
 from .result import Result as Result
 from .result import load as load
 from .runtime.watch import Progress as Progress
@@ -53,8 +57,5 @@ from .study.comparing import Comparison as Comparison
 from .study.comparing import compare as compare
 from .study.rows import read_study as read_study
 from .study.running import run_study as run_study
-from .vectorising import data_vector as data_vector
-from .verifying import Verdict as Verdict
-from .verifying import verify as verify
 
 __version__: str

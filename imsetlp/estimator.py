@@ -9,8 +9,8 @@ import pandas as pd
 
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import label_of, number_of
-from imsetlp.learning import learn
-from imsetlp.networks import fit
+from imsetlp.learn import learn
+from imsetlp.networks.fitted import fit
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.extras import needing
 from imsetlp.scores.catalogue import Score, read_and_resolve

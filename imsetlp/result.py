@@ -28,7 +28,7 @@ from imsetlp.scores.criterion import Criterion, CriterionRecord
 from imsetlp.solvers.solve import tolerance
 
 if TYPE_CHECKING:
-    from imsetlp.networks import FittedNetwork
+    from imsetlp.networks.fitted import FittedNetwork
 
 Status = Literal["optimal", "heuristic", "gap_limit", "time_limit", "memory_limit", "interrupted"]
 
@@ -103,7 +103,7 @@ class Result:
 
         With no `data`, it is fitted to the table that it was learnt from.
         """
-        from imsetlp.networks import fit
+        from imsetlp.networks.fitted import fit
 
         if data is not None:
             return fit(data, self, **options)
@@ -216,7 +216,7 @@ def load(path: str | os.PathLike[str]) -> Result:
     >>> load("result.json").essential_graph.edges
     (('rain', 'wet'),)
     """
-    from imsetlp.models.records import load_json
+    from imsetlp.formats import load_json
 
     return load_json(path, Result.from_dict, "a result in JSON")
 

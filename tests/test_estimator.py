@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from imsetlp import BDeu, InputError, fit, learn
 from imsetlp.estimator import BayesianNetworkEstimator
-from tests.networks.examples import gaussian_rows, mixed_rows
+from tests.networks.fitted.examples import gaussian_rows, mixed_rows
 from tests.problems import random_table
 
 LABELS = random_table(3, 4).map(lambda code: "pqr"[code]).astype(object)

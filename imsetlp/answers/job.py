@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from imsetlp.answers.optimum import Found, Optimum, Prove
-from imsetlp.answers.provers import by_own_solver, by_programme
 from imsetlp.answers.request import Request
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.knowledge.cases import case_around
-from imsetlp.question import Question
+from imsetlp.mip.prover import by_programme
+from imsetlp.problem import Problem
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.scores.families import LocalScores
+from imsetlp.solvers.optimum import Found, Optimum, Prove, by_own_solver
 from imsetlp.solvers.solve import shared_cuts
 
 
@@ -25,27 +25,27 @@ class Job:
     The less usual answers are imported on demand, to keep the start quick.
     """
 
-    def __init__(self, question: Question, request: Request, start: DAG | None, watch: Watch):
-        self._question, self._request, self._start, self._watch = question, request, start, watch
-        self._constraints = question.sparing(question.constraints)
+    def __init__(self, problem: Problem, request: Request, start: DAG | None, watch: Watch):
+        self._problem, self._request, self._start, self._watch = problem, request, start, watch
+        self._constraints = problem.sparing(problem.constraints)
         self._optimum = Optimum(self._constraints, watch)
         self._by_programme: Prove | None = None
         self._follow_ups: list[Callable[[], dict[str, Any]]] = []
         if request.formulation and request.solver:
             programme = request.formulation, request.solver
-            self._by_programme = by_programme(question, *programme, request.gap, watch)
+            self._by_programme = by_programme(problem, *programme, request.gap, watch)
         if request.heuristic:
             from imsetlp.answers.heuristic import check_heuristic
 
-            check_heuristic(question, request.method)
+            check_heuristic(problem, request.method)
         if request.posterior:
-            from imsetlp.answers.posterior import check_posterior
+            from imsetlp.analysis.posterior import check_posterior
 
-            check_posterior(question)
+            check_posterior(problem)
         if request.certificate:
-            from imsetlp.answers.certified import Certifier
+            from imsetlp.certificates.certifier import Certifier
 
-            self.certifier = Certifier(question, watch)
+            self.certifier = Certifier(problem, watch)
 
     def found(self) -> Found | None:
         return self._optimum.found()
@@ -63,7 +63,7 @@ class Job:
             self._search_exactly()
         if self.found() is None:
             self._optimum.offer(
-                self._question.witness, self._question.score_of(self._question.witness)
+                self._problem.witness, self._problem.score_of(self._problem.witness)
             )
         if (best := self.found()) is None:
             cause = "stopped before it found a" if self._watch.stopped else "found no"
@@ -77,11 +77,11 @@ class Job:
 
     @cached_property
     def _candidates(self) -> Candidates:
-        return self._question.candidates(self._question.max_parents, self._watch)
+        return self._problem.candidates(self._problem.max_parents, self._watch)
 
     def _start_score(self) -> float:
         assert self._start is not None
-        if (score := self._question.score_of(self._start)) == -np.inf:
+        if (score := self._problem.score_of(self._start)) == -np.inf:
             raise InputError("the start has a parent set that has no score")
         return score
 
@@ -89,14 +89,14 @@ class Job:
         from imsetlp.answers.heuristic import search
 
         method, seed = self._request.method, self._request.seed
-        search(self._question, method, seed, self._start, self._watch, self._optimum.offer)
+        search(self._problem, method, seed, self._start, self._watch, self._optimum.offer)
 
     def _search_exactly(self) -> None:
-        question, watch, optimum = self._question, self._watch, self._optimum
+        problem, watch, optimum = self._problem, self._watch, self._optimum
         with watch.phase("scoring"):
-            safe = case_around(self._constraints, question.witness)
-            for limit in question.preview_limits():
-                optimum.guess(question.candidates(limit, watch), safe)
+            safe = case_around(self._constraints, problem.witness)
+            for limit in problem.preview_limits():
+                optimum.guess(problem.candidates(limit, watch), safe)
             scores = self._candidates.local_scores(self._constraints)
             if not self._constraints.local:
                 optimum.guess(self._candidates, safe)
@@ -126,25 +126,25 @@ class Job:
         if request.margins or request.knowledge_cost:
             self._vary(best, fields)
         if request.posterior:
-            from imsetlp.answers.posterior import posterior
+            from imsetlp.analysis.posterior import posterior
 
             with self._watch.phase("posterior"):
-                fields["posterior"] = posterior(self._question, best.dag, self._watch)
+                fields["posterior"] = posterior(self._problem, best.dag, self._watch)
 
     def _rank(self, best: Found) -> None:
-        from imsetlp.answers.ranking import Ranking
+        from imsetlp.analysis.ranking import Ranking
 
-        ranking = Ranking(self._question, best, self._request.top, self._request.within)
+        ranking = Ranking(self._problem, best, self._request.top, self._request.within)
         self._follow_ups.append(ranking.record)
         with self._watch.phase("ranking"), self._watch.muted():
             ranking.run(self._candidates, self._watch)
 
     def _vary(self, best: Found, fields: dict[str, Any]) -> None:
-        from imsetlp.answers.margins import Variations
+        from imsetlp.analysis.margins import Variations
 
-        question, request, watch = self._question, self._request, self._watch
+        problem, request, watch = self._problem, self._request, self._watch
         with watch.phase("margins"), watch.muted():
-            variations = Variations(question, self._candidates, best, request.exact_method, watch)
+            variations = Variations(problem, self._candidates, best, request.exact_method, watch)
             if request.knowledge_cost:
                 fields["knowledge_cost"] = variations.knowledge_cost()
             if request.margins:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, get_args
 
 from imsetlp.errors import InputError, check_choice, check_number, check_whole
-from imsetlp.programmes import FormulationName
+from imsetlp.mip import FormulationName
+from imsetlp.solvers.heuristics import Heuristic
 from imsetlp.solvers.solve import Method
-
-Heuristic: TypeAlias = Literal["hc", "tabu", "ges", "order"]
 
 MOST_LISTED = 10_000
 _FOLLOW_UPS = ("knowledge_cost", "top", "within", "margins", "posterior")
@@ -63,8 +62,8 @@ class Request:
         return always | ({"seed": self.seed} if self.heuristic else {}) | self.follow_ups
 
     def _settle_programme(self) -> None:
-        from imsetlp.programmes import formulation_named
-        from imsetlp.programmes.catalogue import installed_solver
+        from imsetlp.mip import formulation_named
+        from imsetlp.mip.catalogue import installed_solver
 
         if self.method != "auto":
             raise InputError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from imsetlp.data import Table, read_table
 from imsetlp.errors import InputError
-from imsetlp.models import DiscreteNetwork, read_bif
+from imsetlp.networks.fixed import DiscreteNetwork, read_bif
 from imsetlp.scores.catalogue import criterion_from_settings
 from imsetlp.scores.columns import categories, states_in, weights_of
 from imsetlp.scores.criterion import Criterion

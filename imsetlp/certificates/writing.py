@@ -10,7 +10,7 @@ from imsetlp.certificates.format import Component, Cut, Family, Node, Proof, Ste
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families
 from imsetlp.solvers import components
-from imsetlp.solvers.ilp import proof
+from imsetlp.solvers.branch_and_cut import proof
 from imsetlp.solvers.solve import Search
 
 # The search leaves half of the tolerance unused. This share of it covers rounding in the
@@ -36,7 +36,7 @@ class ProofWriter:
         trees = [
             list(_Tree(self._families, part, pool).nodes(tree, own.proven))
             for part, own, tree in zip(
-                self._search.parts, self._search.standings, self.trees, strict=True
+                self._search.parts, self._search.incumbents, self.trees, strict=True
             )
         ]
         # A better network may have turned up meanwhile, and families been dropped on its account.
@@ -64,8 +64,8 @@ class ProofWriter:
         rounding = _ROUNDING_SHARE * tolerance(score) * size / size.sum()
         return np.array(
             [
-                math.fsum([*best[part.variables], *rounding[part.variables], standing.proven])
-                for part, standing in zip(self._search.parts, self._search.standings, strict=True)
+                math.fsum([*best[part.variables], *rounding[part.variables], incumbent.proven])
+                for part, incumbent in zip(self._search.parts, self._search.incumbents, strict=True)
             ]
         )
 

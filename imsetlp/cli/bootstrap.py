@@ -7,7 +7,7 @@ import click
 
 import imsetlp
 from imsetlp.cli.criteria import criterion_options
-from imsetlp.cli.knowing import knowledge_options
+from imsetlp.cli.knowledge import knowledge_options
 from imsetlp.cli.options import check_output, json_option, max_parents_option, output_option
 from imsetlp.cli.progress import counting
 from imsetlp.cli.reading import reading_options

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from imsetlp.cli.knowing import knowledge_options
+from imsetlp.cli.knowledge import knowledge_options
 from imsetlp.cli.options import check_output, data_options, json_option, max_parents_option
 
 

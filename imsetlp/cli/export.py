@@ -8,7 +8,7 @@ import click
 import imsetlp
 from imsetlp.cli.options import check_output, data_options, max_parents_option, output_option
 from imsetlp.cli.progress import terminal_progress
-from imsetlp.programmes import FormulationName
+from imsetlp.mip import FormulationName
 
 
 @click.command()

@@ -13,7 +13,7 @@ from imsetlp.report.spelling import spelt
 from imsetlp.report.words import with_parents
 
 if TYPE_CHECKING:
-    from imsetlp.networks import FittedNetwork
+    from imsetlp.networks.fitted import FittedNetwork
 
 
 @click.command()
@@ -32,7 +32,7 @@ def fit(
     GRAPH is as for `imsetlp score`. A saved result also gives the criterion, and the way to read
     DATA. With --average, `imsetlp predict` weighs each network by how probable it is.
     """
-    from imsetlp.networks.source import fitting_source
+    from imsetlp.networks.fitted.source import fitting_source
 
     if average and not output:
         raise click.UsageError("--average has no one table to print; save it with --output FILE")

@@ -7,7 +7,7 @@ import click
 
 import imsetlp
 from imsetlp.cli.decorating import Option
-from imsetlp.cli.knowing import knowledge_options
+from imsetlp.cli.knowledge import knowledge_options
 from imsetlp.cli.options import (
     check_output,
     data_options,
@@ -18,7 +18,7 @@ from imsetlp.cli.options import (
 )
 from imsetlp.cli.progress import terminal_progress
 from imsetlp.errors import InputError
-from imsetlp.programmes import FormulationName
+from imsetlp.mip import FormulationName
 
 
 def _flag(name: str, text: str) -> Option:
@@ -94,12 +94,12 @@ def _table_for_bif(data: str, rename: bool, settings: dict[str, Any]) -> object:
     The reading options are taken out of `settings`, as a stream can be read only once.
     """
     from imsetlp.data import DiscreteColumn, ReadingOptions
-    from imsetlp.models.bif import spellings
-    from imsetlp.question import TableQuestion, pose
+    from imsetlp.networks.fixed.bif import spellings
+    from imsetlp.problem import TableProblem, pose
 
     reading = {key: settings.pop(key) for key in ReadingOptions.__annotations__}
     question = pose(data, settings["score"], "auto", 1, on_demand=True, **reading)
-    if not isinstance(question, TableQuestion):
+    if not isinstance(question, TableProblem):
         raise InputError(f"{data}: it holds scores, and BIF needs the table; save as .json")
     states = {}
     for column in question.table.columns:

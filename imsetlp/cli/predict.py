@@ -22,7 +22,7 @@ def predict(model: str, data: str, target: str | None, output: Path | None, **re
     MODEL is a JSON file that `imsetlp fit` saved. With no --target, give the log predictive
     probability of each row.
     """
-    from imsetlp.networks.loading import read_predictor
+    from imsetlp.networks.fitted.loading import read_predictor
 
     check_output(output, model, data)
     network = read_predictor(model)

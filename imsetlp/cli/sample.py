@@ -18,7 +18,7 @@ def sample(model: str, rows: int, seed: int | None, output: Path | None) -> None
 
     MODEL is a file that `imsetlp fit` saved, a BIF file, or a Gaussian network in JSON.
     """
-    from imsetlp.networks.loading import read_network
+    from imsetlp.networks.fitted.loading import read_network
 
     check_output(output, model)
     write_csv(read_network(model).sample(rows, seed=seed), output)

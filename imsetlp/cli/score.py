@@ -23,7 +23,7 @@ def score(data: str, graph: str, against: str | None, as_json: bool, **settings:
     GRAPH is a saved result, a JSON file with "parents", a BIF or GraphML file, a CSV edge list, or
     a model string such as "[A][B|A][C|A:B]".
     """
-    from imsetlp.evaluating import evaluate_each
+    from imsetlp.evaluation import evaluate_each
 
     own, *rivals = evaluate_each(data, [graph] if against is None else [graph, against], **settings)
     record, text = own.to_dict(), repr(own)

@@ -6,7 +6,7 @@ import click
 @click.command()
 def solvers() -> None:
     """List the solvers that --solver can use."""
-    from imsetlp.programmes.catalogue import installed, version
+    from imsetlp.mip.catalogue import installed, version
     from imsetlp.runtime.extras import how_to_add
 
     names = installed()

@@ -18,8 +18,8 @@ def verify(data: str, certificate: str, **reading: Any) -> int:
     CERTIFICATE records the whole question, so the options are only for a copy of DATA that cannot
     be read without them.
     """
-    from imsetlp import verifying
+    from imsetlp.certificates.verify import verify as check
 
-    verdict = verifying.verify(data, certificate, **reading)
+    verdict = check(data, certificate, **reading)
     click.echo(repr(verdict), err=not verdict)
     return 0 if verdict else 1

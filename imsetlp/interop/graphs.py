@@ -42,7 +42,7 @@ def read_with_record(graph: GraphSource) -> tuple[DAG, dict[str, Any]]:
     if isinstance(graph, str) and graph.lstrip().startswith("[") and not os.path.isfile(graph):  # noqa: PTH113 (Path.is_file raises on a long name)
         return from_model_string(graph), {}
     if extension(path := Path(graph)) == ".bif":
-        from imsetlp.models import read_bif
+        from imsetlp.networks.fixed import read_bif
 
         return read_bif(path).dag, {}
     with located(path):

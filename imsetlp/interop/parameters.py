@@ -5,7 +5,7 @@ from typing import Protocol, TypeAlias, runtime_checkable
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
-from imsetlp.models import DiscreteNetwork, GaussianNetwork
+from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 
 Model: TypeAlias = DiscreteNetwork | GaussianNetwork | DAG
 

@@ -9,7 +9,7 @@ from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.interop.objects import check_library
 from imsetlp.interop.parameters import Model, model_of
-from imsetlp.models import DiscreteNetwork, GaussianNetwork
+from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.runtime.extras import needing
 
 

@@ -1,6 +1,1 @@
-"""Posterior parameters, prediction and sampling."""
-
-from imsetlp.networks.fitted import FittedNetwork
-from imsetlp.networks.fitting import fit
-
-__all__ = ["FittedNetwork", "fit"]
+"""Networks with parameters: `fixed` ones, and those `fitted` to a table."""

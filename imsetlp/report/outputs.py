@@ -13,7 +13,7 @@ from imsetlp.runtime.extras import needing
 from imsetlp.runtime.files import write_atomically
 
 if TYPE_CHECKING:
-    from imsetlp.networks import FittedNetwork
+    from imsetlp.networks.fitted import FittedNetwork
 
 Fit = Callable[[], "FittedNetwork"]
 

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from imsetlp.errors import InputError, check_version
+from imsetlp.formats import load_json
 from imsetlp.graphs import GraphLike
 from imsetlp.graphs.sets import name_set, set_text
 from imsetlp.imsets import Imset, standard_imset
-from imsetlp.models.records import load_json
 from imsetlp.names import in_order
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.files import write_atomically

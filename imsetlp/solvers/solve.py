@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.heuristics.orders import quick_choice
 from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.memory import fits_in_memory, in_units
 from imsetlp.runtime.watch import Watch
@@ -14,11 +13,12 @@ from imsetlp.scores.families import Families, admits_a_network
 from imsetlp.solvers import dynamic
 from imsetlp.solvers.components import components
 from imsetlp.solvers.forest import best_forest
-from imsetlp.solvers.standing import Standing
+from imsetlp.solvers.heuristics.annealing import quick_choice
+from imsetlp.solvers.incumbent import Incumbent
 
 if TYPE_CHECKING:
-    from imsetlp.solvers.ilp.cuts import Cuts
-    from imsetlp.solvers.ilp.proof import Case
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
+    from imsetlp.solvers.branch_and_cut.proof import Case
 
 Method = Literal["auto", "ilp", "dp"]
 
@@ -48,26 +48,28 @@ class Search:
         self._families, self._watch = families, watch
         self._ceiling = float(families.score[families.best].sum())
         self.parts = sorted(components(families), key=lambda part: len(part.variables))
-        self.standings = [Standing(p.families, p.real_network(), self._report) for p in self.parts]
+        self.incumbents = [
+            Incumbent(p.families, p.real_network(), self._report) for p in self.parts
+        ]
 
     def offer(self, choice: Ints) -> None:
         """Start from a network."""
-        for part, standing in zip(self.parts, self.standings, strict=True):
-            standing.offer(part.own_choice(choice))
+        for part, incumbent in zip(self.parts, self.incumbents, strict=True):
+            incumbent.offer(part.own_choice(choice))
 
     def guess(self) -> Solution:
         """A good network, found quickly."""
-        for standing in self.standings:
-            if not standing.settled:
-                standing.offer(quick_choice(standing.families))
+        for incumbent in self.incumbents:
+            if not incumbent.settled:
+                incumbent.offer(quick_choice(incumbent.families))
         return self.solution()
 
     def solution(self) -> Solution:
         """The best network so far, and a bound."""
-        closed, bound = not any(standing.gap for standing in self.standings), self._bound
+        closed, bound = not any(incumbent.gap for incumbent in self.incumbents), self._bound
         choice = np.empty(self._families.n, np.int64)
-        for part, standing in zip(self.parts, self.standings, strict=True):
-            choice[part.variables] = part.origin[standing.choice]
+        for part, incumbent in zip(self.parts, self.incumbents, strict=True):
+            choice[part.variables] = part.origin[incumbent.choice]
         score = float(self._families.score[choice].sum())
         return Solution(choice, score, score if closed else max(score, bound))
 
@@ -79,42 +81,42 @@ class Search:
         unsettled = self._share_out(gap)
         if method == "dp" and unsettled:
             _check_dynamic_programme_fits(unsettled[-1].families.n)
-        for standing in unsettled:
-            if method == "ilp" or not _is_instant(standing.families):
-                standing.offer(quick_choice(standing.families))
-        for part, standing in zip(self.parts, self.standings, strict=True):
-            if not standing.settled:
+        for incumbent in unsettled:
+            if method == "ilp" or not _is_instant(incumbent.families):
+                incumbent.offer(quick_choice(incumbent.families))
+        for part, incumbent in zip(self.parts, self.incumbents, strict=True):
+            if not incumbent.settled:
                 own_cuts = None if cuts is None else cuts.within(part.variables)
-                _settle(standing, method, own_cuts, self._watch)
+                _settle(incumbent, method, own_cuts, self._watch)
         return self.solution()
 
     def prove(self, gap: float, proofs: "list[Case]") -> None:
         """As `run`, but only multipliers give bounds, and they are kept in a tree for each part."""
-        from imsetlp.solvers.ilp.search import BranchAndCut
+        from imsetlp.solvers.branch_and_cut.search import BranchAndCut
 
         self._share_out(gap)
         self.guess()
-        for standing, proof in zip(self.standings, proofs, strict=True):
-            if not standing.settled and not self._watch.stopped:
-                _head_start(standing, proof, self._watch)
-            if not standing.settled and not self._watch.stopped:
-                BranchAndCut(standing, self._watch, proof=proof).run()
+        for incumbent, proof in zip(self.incumbents, proofs, strict=True):
+            if not incumbent.settled and not self._watch.stopped:
+                _head_start(incumbent, proof, self._watch)
+            if not incumbent.settled and not self._watch.stopped:
+                BranchAndCut(incumbent, self._watch, proof=proof).run()
 
-    def _share_out(self, gap: float) -> list[Standing]:
-        """Divide the gap and the tolerance among the unsettled standings, and return those."""
-        unsettled = [standing for standing in self.standings if not standing.settled]
-        for standing in unsettled:
+    def _share_out(self, gap: float) -> list[Incumbent]:
+        """Divide the gap and the tolerance among the unsettled incumbents, and return those."""
+        unsettled = [incumbent for incumbent in self.incumbents if not incumbent.settled]
+        for incumbent in unsettled:
             # Every score lies below the ceiling, so this is within the final score's tolerance.
-            standing.tolerance = 0.5 * tolerance(min(0.0, self._ceiling)) / len(unsettled)
-            standing.allowed_gap = gap / len(unsettled)
+            incumbent.tolerance = 0.5 * tolerance(min(0.0, self._ceiling)) / len(unsettled)
+            incumbent.allowed_gap = gap / len(unsettled)
         return unsettled
 
     @property
     def _bound(self) -> float:
-        return self._ceiling + sum(standing.bound for standing in self.standings)
+        return self._ceiling + sum(incumbent.bound for incumbent in self.incumbents)
 
     def _report(self) -> None:
-        score = self._ceiling + sum(standing.score for standing in self.standings)
+        score = self._ceiling + sum(incumbent.score for incumbent in self.incumbents)
         self._watch.report(score=score, bound=self._bound)
 
 
@@ -124,7 +126,7 @@ def shared_cuts(families: Families, method: Method, watch: Watch) -> "Cuts | Non
         return None
     if not admits_a_network(families):
         return None
-    from imsetlp.solvers.ilp.search import root_multipliers
+    from imsetlp.solvers.branch_and_cut.search import root_multipliers
 
     return root_multipliers(families, watch, _SECONDS_FOR_SHARED_CUTS)[0]
 
@@ -141,37 +143,37 @@ def _check_dynamic_programme_fits(n: int) -> None:
         )
 
 
-def _head_start(standing: Standing, proof: "Case", watch: Watch) -> None:
+def _head_start(incumbent: Incumbent, proof: "Case", watch: Watch) -> None:
     """The optimum where it is cheap to find, and for a forest its proof too."""
-    families, choice = standing.families, None
+    families, choice = incumbent.families, None
     if families.parents.shape[1] == 1:
-        from imsetlp.solvers.ilp.ascent import forest_prices
+        from imsetlp.solvers.branch_and_cut.ascent import forest_prices
 
         proof.note_bound(prices := forest_prices(families, watch.stop))
-        standing.bound_the_rest(prices.bound)
+        incumbent.bound_the_rest(prices.bound)
         choice = best_forest(families, watch.stop)
     elif dynamic.predicted_seconds(families.n) <= _SECONDS_FOR_A_START:
         choice = dynamic.best_choice(families, watch.stop)
     if choice is not None:
-        standing.offer(choice)
+        incumbent.offer(choice)
 
 
-def _settle(standing: Standing, method: Method, cuts: "Cuts | None", watch: Watch) -> None:
-    families = standing.families
+def _settle(incumbent: Incumbent, method: Method, cuts: "Cuts | None", watch: Watch) -> None:
+    families = incumbent.families
     exhaustive: Callable[..., Ints | None] = dynamic.best_choice
     if method == "auto" and families.parents.shape[1] == 1:
         exhaustive = best_forest
     elif method == "ilp" or (method == "auto" and not _is_instant(families)):
-        from imsetlp.solvers.ilp.search import BranchAndCut
+        from imsetlp.solvers.branch_and_cut.search import BranchAndCut
 
         # Once it has cost as much as the dynamic programme would, that is the safer bet.
         can_fall_back = method == "auto" and families.n <= _MOST_FOR_FALLBACK
         work_limit = dynamic.predicted_seconds(families.n) if can_fall_back else np.inf
-        if not standing.settled and not watch.stopped:
-            BranchAndCut(standing, watch, work_limit).run(cuts)
-    if standing.settled or watch.stopped:
+        if not incumbent.settled and not watch.stopped:
+            BranchAndCut(incumbent, watch, work_limit).run(cuts)
+    if incumbent.settled or watch.stopped:
         return
     if (choice := exhaustive(families, watch.stop)) is not None:
-        standing.tolerance = 0.0  # It discards nothing.
-        standing.offer(choice)
-        standing.bound_the_rest(-np.inf)
+        incumbent.tolerance = 0.0  # It discards nothing.
+        incumbent.offer(choice)
+        incumbent.bound_the_rest(-np.inf)

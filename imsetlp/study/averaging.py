@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from imsetlp.graphs import DAG, Arrow, EssentialGraph
 from imsetlp.graphs.extension import extended
-from imsetlp.models.ancestry import ancestral_set
 from imsetlp.names import places
+from imsetlp.networks.fixed.ancestry import ancestral_set
 
 
 class Tally(NamedTuple):

@@ -17,8 +17,8 @@ from imsetlp.graphs import DAG, Arrow, EssentialGraph
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import read_graph
 from imsetlp.knowledge.constraints import Constraints
-from imsetlp.learning import learn
-from imsetlp.question import KnowledgeSource, Question, TableQuestion, pose
+from imsetlp.learn import learn
+from imsetlp.problem import KnowledgeSource, Problem, TableProblem, pose
 from imsetlp.report.outputs import save_graph
 from imsetlp.report.records import json_text
 from imsetlp.report.sketch import Edge, Sketch, arrow_kinds
@@ -192,8 +192,8 @@ def bootstrap(
     threshold = _check_threshold(threshold)
     threads = 1 if threads is None else check_whole("threads", threads, least=1)
     place = pool_for(workers, scheduler, threads)
-    question = pose(data, score, None, threads, on_demand=True, **reading)
-    table, criterion = _resamplable(question)
+    problem = pose(data, score, None, threads, on_demand=True, **reading)
+    table, criterion = _resamplable(problem)
     resampler, files = Resampler(table), Files()
     settings: dict[str, Any] = {"score": criterion, "time_limit": time_limit}
     learnt: dict[int, tuple[EssentialGraph, str]] = {}
@@ -217,12 +217,12 @@ def bootstrap(
     return Bootstrap(result, graphs, statuses, seed, threshold)
 
 
-def _resamplable(question: Question) -> tuple[Table, Criterion]:
-    if not isinstance(question, TableQuestion):
+def _resamplable(problem: Problem) -> tuple[Table, Criterion]:
+    if not isinstance(problem, TableProblem):
         raise InputError("the bootstrap needs the table itself, and not its scores")
-    if isinstance(question.criterion, SetScore | LocalScore):
+    if isinstance(problem.criterion, SetScore | LocalScore):
         raise InputError("a score function does not see the rows, so resampling cannot change it")
-    return question.table, question.criterion
+    return problem.table, problem.criterion
 
 
 def _learn(resample: Table, settings: dict[str, Any]) -> tuple[EssentialGraph, str]:

@@ -15,7 +15,7 @@ from imsetlp.errors import InputError, check_whole
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import GraphSource
-from imsetlp.question import KnowledgeSource, TableQuestion, pose
+from imsetlp.problem import KnowledgeSource, TableProblem, pose
 from imsetlp.runtime.files import write_atomically
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
@@ -123,31 +123,31 @@ def compare(
     watch, seed = Watch(time_limit, threads), check_whole("seed", seed, least=0)
     running = {"time_limit": watch.time_limit, "threads": watch.threads, "seed": seed}
     # Under a stated limit, the heuristics may manage a table that the exact solver refuses.
-    question = pose(
+    problem = pose(
         data, score, max_parents, watch.threads, knowledge, max_parents != "auto", **reading
     )
-    if not isinstance(question, TableQuestion):
+    if not isinstance(problem, TableProblem):
         raise InputError("a comparison needs the table itself, and not its scores")
-    true_dag = None if truth is None else graph_for(truth, question)
-    contestants = _contestants(methods, graphs, question, running)
-    answers = _answers({EXACT: method_contestant(EXACT, question, running)} | contestants, progress)
-    rows, best, bound = _judged(answers, question, true_dag)
+    true_dag = None if truth is None else graph_for(truth, problem)
+    contestants = _contestants(methods, graphs, problem, running)
+    answers = _answers({EXACT: method_contestant(EXACT, problem, running)} | contestants, progress)
+    rows, best, bound = _judged(answers, problem, true_dag)
     settings = {
-        "score": dict(question.criterion_record()),
-        "max_parents": question.limit_in_force,
-        "knowledge": question.knowledge.to_dict() if question.knowledge else None,
+        "score": dict(problem.criterion_record()),
+        "max_parents": problem.limit_in_force,
+        "knowledge": problem.knowledge.to_dict() if problem.knowledge else None,
         **running,
     }
     listed = [rows[name] for name in contestants]
-    return Comparison(listed, best, bound, settings, question.data_record())
+    return Comparison(listed, best, bound, settings, problem.data_record())
 
 
 def _contestants(
-    methods: Any, graphs: Any, question: TableQuestion, running: Mapping[str, Any]
+    methods: Any, graphs: Any, problem: TableProblem, running: Mapping[str, Any]
 ) -> dict[str, Contestant]:
     entries = [
-        *((name, method_contestant(m, question, running)) for name, m in _named(methods, "method")),
-        *((name, graph_contestant(graph, question)) for name, graph in _named(graphs, "graph")),
+        *((name, method_contestant(m, problem, running)) for name, m in _named(methods, "method")),
+        *((name, graph_contestant(graph, problem)) for name, graph in _named(graphs, "graph")),
     ]
     names = [name for name, _ in entries]
     for repeated in (name for name in names if names.count(name) > 1):
@@ -187,10 +187,10 @@ def _answers(
 
 
 def _judged(
-    answers: Mapping[str, Answer], question: TableQuestion, truth: DAG | None
+    answers: Mapping[str, Answer], problem: TableProblem, truth: DAG | None
 ) -> tuple[dict[str, dict[str, Any]], float | None, float | None]:
     """The rows by name, the best score within the question, and the lowest bound."""
-    marked = {name: scored(answer, question) for name, answer in answers.items()}
+    marked = {name: scored(answer, problem) for name, answer in answers.items()}
     within = [(s, a.dag) for a, s in marked.values() if s is not None and a.status != "outside"]
     best = max((score for score, _ in within), default=None)
     bound = min((a.bound for a in answers.values() if a.bound is not None), default=None)

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias, get_args
 
-from imsetlp.answers.request import Heuristic
 from imsetlp.errors import InputError, located
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.interop.partial import NoExtensionError
-from imsetlp.learning import learn
-from imsetlp.question import Question, TableQuestion
+from imsetlp.learn import learn
+from imsetlp.problem import Problem, TableProblem
 from imsetlp.runtime.jit import COMPILE_CLOCK
 from imsetlp.scores.columns import check_names
+from imsetlp.solvers.heuristics import Heuristic
 from imsetlp.study.learners import learner_named
 from imsetlp.study.tasks import one_line
 
@@ -47,58 +47,58 @@ Contestant: TypeAlias = Callable[[], Answer]
 
 
 def method_contestant(
-    method: MethodLike, question: TableQuestion, running: Mapping[str, Any]
+    method: MethodLike, problem: TableProblem, running: Mapping[str, Any]
 ) -> Contestant:
     """A method, checked and imported but not yet run. `running` has more of `learn`'s options."""
     asked: dict[str, Any] = {
-        "score": question.criterion,
-        "max_parents": question.limit_in_force,
-        "knowledge": question.knowledge,
+        "score": problem.criterion,
+        "max_parents": problem.limit_in_force,
+        "knowledge": problem.knowledge,
     }
     if isinstance(method, str) and method in OWN_METHODS:
-        return partial(_own, question, {"method": OWN_METHODS[method], **asked, **running})
+        return partial(_own, problem, {"method": OWN_METHODS[method], **asked, **running})
     if not callable(method) and ":" not in str(method):
         raise InputError(
             f"there is no method {method!r}; choose from {', '.join(OWN_METHODS)}, "
             "an adapter such as pgmpy:hc, or module:function"
         )
     learner = learner_named(method, time_limit=running["time_limit"], seed=running["seed"], **asked)
-    return partial(_foreign, partial(learner, question.table), running["time_limit"])
+    return partial(_foreign, partial(learner, problem.table), running["time_limit"])
 
 
-def graph_contestant(graph: GraphSource, question: TableQuestion) -> Contestant:
+def graph_contestant(graph: GraphSource, problem: TableProblem) -> Contestant:
     try:
-        return partial(Answer, "given", graph_for(graph, question))
+        return partial(Answer, "given", graph_for(graph, problem))
     except NoExtensionError as error:
         return partial(Answer, "no_dag", note=str(error))
 
 
-def graph_for(graph: GraphSource, question: TableQuestion) -> DAG:
+def graph_for(graph: GraphSource, problem: TableProblem) -> DAG:
     """The DAG, provided that its variables are the table's."""
     dag = read_graph(graph)
     with located(graph) if isinstance(graph, str | os.PathLike) else nullcontext():
-        check_names(question.table, dag)
+        check_names(problem.table, dag)
     return dag
 
 
-def scored(answer: Answer, question: Question) -> tuple[Answer, float | None]:
+def scored(answer: Answer, problem: Problem) -> tuple[Answer, float | None]:
     """The score by the question's criterion, and the answer, marked if it lies outside."""
     if (dag := answer.dag) is None:
         return answer, None
-    breach = question.breach(dag)
-    if set(dag.names) != set(question.names):
+    breach = problem.breach(dag)
+    if set(dag.names) != set(problem.names):
         note = f"the graph does not fit the table: {breach}"
         return replace(answer, status="crashed", dag=None, note=note), None
-    score = -math.inf if question.model_constraints.breach(dag) else question.score_of(dag)
+    score = -math.inf if problem.model_constraints.breach(dag) else problem.score_of(dag)
     if score == -math.inf:
         note = breach or "the criterion has no score for one of its families"
         return replace(answer, status="outside", note=note), None
     return replace(answer, status="outside", note=breach) if breach else answer, score
 
 
-def _own(question: TableQuestion, options: Mapping[str, Any]) -> Answer:
+def _own(problem: TableProblem, options: Mapping[str, Any]) -> Answer:
     def run() -> Answer:
-        result = learn(question.table, **options)
+        result = learn(problem.table, **options)
         return Answer(result.status, result.dag, result.bound)
 
     first = _timed(run)

@@ -19,8 +19,8 @@ from imsetlp.errors import InputError, check_choice
 from imsetlp.graphs import DAG
 from imsetlp.interop.adapters import ADAPTERS, Settings
 from imsetlp.interop.graphs import read_graph
-from imsetlp.models.drawing import frame_of
-from imsetlp.question import KnowledgeSource, TableQuestion
+from imsetlp.networks.fixed.drawing import frame_of
+from imsetlp.problem import KnowledgeSource, TableProblem
 from imsetlp.runtime.extras import needing
 from imsetlp.scores.catalogue import Score, read_and_resolve
 from imsetlp.scores.columns import states_in
@@ -46,7 +46,7 @@ class Learner:
         table, criterion = read_and_resolve(data, self.score)
         if table.weights is not None:
             raise InputError("other learners take no weights; give one row for each case")
-        constraints = TableQuestion(table, criterion, self.max_parents, self.knowledge).constraints
+        constraints = TableProblem(table, criterion, self.max_parents, self.knowledge).constraints
         marks = constraints.forbidden, constraints.required
         arrows = (np.argwhere(own.T).tolist() for own in marks)
         settings = Settings(criterion.settings(), self.max_parents, self.time_limit, *arrows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from imsetlp.programmes import FormulationName
+from imsetlp.mip import FormulationName
 from imsetlp.study.contestants import EXACT, HEURISTICS, OWN_METHODS
 from imsetlp.study.keys import check_distinct, check_known, list_of, text_of
 from imsetlp.study.learners import Learner, learner_named
@@ -66,7 +66,7 @@ def _named(given: object, folder: Path) -> Method:
 
 
 def _programmes(keys: dict[str, Any]) -> list[Method]:
-    from imsetlp.programmes.catalogue import installed_solver
+    from imsetlp.mip.catalogue import installed_solver
 
     def known(name: object) -> str:
         return check_known("formulation", name, get_args(FormulationName))

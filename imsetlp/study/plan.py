@@ -14,7 +14,7 @@ from imsetlp.data.files import contents, decoded
 from imsetlp.errors import InputError, check_number, check_version, check_whole, located
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.names import in_order
-from imsetlp.question import KnowledgeSource, pose
+from imsetlp.problem import KnowledgeSource, pose
 from imsetlp.scores.catalogue import CRITERIA, criterion_named
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.structure import StructurePrior

@@ -11,9 +11,9 @@ from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.partial import NoExtensionError
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.learning import learn
-from imsetlp.models.random_networks import random_network
-from imsetlp.question import pose
+from imsetlp.learn import learn
+from imsetlp.networks.fixed.random_networks import random_network
+from imsetlp.problem import pose
 from imsetlp.scores.criterion import Criterion
 from imsetlp.study.contestants import EXACT, Answer, scored
 from imsetlp.study.distances import distances
@@ -60,7 +60,7 @@ def _versions(method: Method) -> dict[str, str | None]:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     if method.solver:
-        from imsetlp.programmes.catalogue import version
+        from imsetlp.mip.catalogue import version
 
         found[method.solver] = version(method.solver)
     return found
@@ -97,12 +97,12 @@ def _by_learner(run: Run) -> tuple[DAG | None, dict[str, Any]]:
     learner = run.method.learner(
         score=run.criterion, max_parents=limit, knowledge=run.knowledge, seed=run.seed
     )
-    question = pose(data, run.criterion, limit, run.threads, run.knowledge, on_demand=True)
+    problem = pose(data, run.criterion, limit, run.threads, run.knowledge, on_demand=True)
     try:
         with timed(run.time_limit) as stopwatch:
             dag = learner(data)
     except NoExtensionError as error:
         return None, {"status": "no_dag", "message": str(error), "seconds": stopwatch.seconds}
-    answer, score = scored(Answer("heuristic", dag), question)
+    answer, score = scored(Answer("heuristic", dag), problem)
     figures = {"score": score, "seconds": stopwatch.seconds}
     return answer.dag, {"status": answer.status, "message": answer.note, **figures}

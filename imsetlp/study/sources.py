@@ -14,8 +14,8 @@ from imsetlp.data.files import extension
 from imsetlp.errors import InputError, check_whole, located
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import read_graph
-from imsetlp.models.random_networks import random_network
-from imsetlp.networks.loading import read_network
+from imsetlp.networks.fitted.loading import read_network
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.keys import check_distinct, list_of, path_of, table_of, text_of
 from imsetlp.study.resampling import Resampler
 

@@ -3,8 +3,8 @@
 import functools
 import json
 
-from imsetlp.answers.certified import Certifier
-from imsetlp.question import pose
+from imsetlp.certificates.certifier import Certifier
+from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import format_jkl
@@ -13,9 +13,9 @@ from tests.solvers.test_search import branch_early
 
 
 def certifier_for(data, score=None, max_parents=None, knowledge=None, watch=None, **reading):
-    question = pose(data, score, max_parents, 1, knowledge, **reading)
-    certifier = Certifier(question, watch or Watch())
-    scores = question.local_scores(question.max_parents, Watch())
+    problem = pose(data, score, max_parents, 1, knowledge, **reading)
+    certifier = Certifier(problem, watch or Watch())
+    scores = problem.local_scores(problem.max_parents, Watch())
     return certifier, functools.partial(certifier.run, scores)
 
 

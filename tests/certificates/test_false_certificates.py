@@ -12,9 +12,9 @@ import imsetlp
 from imsetlp import cli
 from imsetlp.certificates.cuts import is_polymatroid
 from imsetlp.certificates.parent_sets import AllSets
+from imsetlp.certificates.verify import verify
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.scores.subsets import subsets_of
-from imsetlp.verifying import verify
 from tests.certificates.proofs import (
     certify,
     largest,

@@ -11,12 +11,12 @@ import pytest
 
 import imsetlp
 from imsetlp import AIC, BDe, BDeu, BGe, InputError, StructurePrior
+from imsetlp.certificates.verify import verify
 from imsetlp.graphs import DAG
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.solvers.ilp.master import Master
+from imsetlp.solvers.branch_and_cut.master import Master
 from imsetlp.solvers.lp.dense import DenseProgramme
-from imsetlp.verifying import verify
 from tests.certificates.proofs import (
     certifier_for,
     certify,
@@ -296,11 +296,11 @@ def test_the_checker_loads_no_solver(path):
     random_table(0, 4).to_csv(data := path.with_name("table.csv"), index=False)
     certify(path, data)
     script = (
-        "import json, sys; from imsetlp.verifying import verify; "
+        "import json, sys; from imsetlp.certificates.verify import verify; "
         "assert verify(*sys.argv[1:]); print(json.dumps(list(sys.modules)))"
     )
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", script, data, path]))
-    barred = ("imsetlp.solvers", "imsetlp.heuristics", "imsetlp.question", "highspy", "pulp")
+    barred = ("imsetlp.solvers", "imsetlp.solvers.heuristics", "imsetlp.problem", "highspy", "pulp")
     assert [name for name in loaded if name.startswith(barred)] == []
 
 

@@ -12,8 +12,8 @@ from pyagrum import clg
 
 from imsetlp import DAG, DiscreteNetwork, GaussianNetwork, InputError, fit, read_bif
 from imsetlp.interop import from_pgmpy, from_pyagrum, to_pgmpy, to_pyagrum
-from imsetlp.models import write_bif
-from tests.networks.examples import (
+from imsetlp.networks.fixed import write_bif
+from tests.networks.fitted.examples import (
     MIXED,
     gaussian_rows,
     joint_table,

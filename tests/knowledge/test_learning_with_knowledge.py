@@ -125,7 +125,7 @@ def test_many_required_adjacencies_take_one_search(monkeypatch):
 
 
 def test_auto_raises_the_limit_to_what_is_required(monkeypatch):
-    monkeypatch.setattr("imsetlp.question.table.affordable_limit", lambda *_: 1)
+    monkeypatch.setattr("imsetlp.problem.table.affordable_limit", lambda *_: 1)
     result = imsetlp.learn(random_table(0, 5), knowledge=Knowledge(require=["X1->X0", "X2->X0"]))
     assert result.settings["max_parents"] == 2
 

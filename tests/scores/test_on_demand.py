@@ -8,7 +8,7 @@ import pytest
 
 from imsetlp import LML, BDe, BDeu, InputError, StructurePrior, data_vector, fit
 from imsetlp.answers.heuristic import landscape_of
-from imsetlp.question import pose
+from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import sorted_families
 from imsetlp.scores.on_demand import FamilyScorer
@@ -16,14 +16,14 @@ from tests.problems import random_table
 
 
 def check(data, score=None, most=4, **reading):
-    question = pose(data, score, "auto", 1, on_demand=True, **reading)
-    scorer, n = landscape_of(question, Watch()).scorer, len(question.names)
+    problem = pose(data, score, "auto", 1, on_demand=True, **reading)
+    scorer, n = landscape_of(problem, Watch()).scorer, len(problem.names)
     rng = np.random.default_rng(0)
     for size in [*range(most + 1)] * 2:
         child, *others = rng.permutation(n).tolist()
         parents, extras = tuple(sorted(others[:size])), sorted(others[size:])
         families = [parents, *(tuple(sorted((*parents, extra))) for extra in extras)]
-        expected = [question._local_score(child, family) for family in families]
+        expected = [problem._local_score(child, family) for family in families]
         scorer.extended(child, parents, np.array(extras[1::2], int))
         found = [scorer.score(child, parents), *scorer.extended(child, parents, np.array(extras))]
         assert found == pytest.approx(expected, rel=1e-10, abs=1e-8)
@@ -98,8 +98,8 @@ def test_a_list_with_gaps_and_repeats(seed):
 
 def test_collinear_columns_are_refused_by_name():
     frame = measurements()
-    question = pose(frame.assign(Y6=frame.Y0 - frame.Y1), "bic", None, 1, on_demand=True)
-    scorer = landscape_of(question, Watch()).scorer
+    problem = pose(frame.assign(Y6=frame.Y0 - frame.Y1), "bic", None, 1, on_demand=True)
+    scorer = landscape_of(problem, Watch()).scorer
     with pytest.raises(InputError, match="'Y0', 'Y1', 'Y6' are collinear"):
         scorer.extended(0, (1,), np.arange(2, 7))
 

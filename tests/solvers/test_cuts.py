@@ -6,15 +6,15 @@ from scipy.optimize import linprog
 
 from imsetlp.runtime.bits import random_state
 from imsetlp.runtime.watch import Watch
-from imsetlp.solvers.ilp.branching import branches
-from imsetlp.solvers.ilp.clusters import violated_clusters
-from imsetlp.solvers.ilp.cuts import blank_cuts
-from imsetlp.solvers.ilp.point import point_of, rounded_order
-from imsetlp.solvers.ilp.polymatroid import cone_of, lowest_rank, new_simplex
-from imsetlp.solvers.ilp.prices import prices_of
-from imsetlp.solvers.ilp.search import root_cuts
-from imsetlp.solvers.ilp.separation import LEVELS, Separator
-from imsetlp.solvers.ilp.tightening import tighten
+from imsetlp.solvers.branch_and_cut.branching import branches
+from imsetlp.solvers.branch_and_cut.clusters import violated_clusters
+from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
+from imsetlp.solvers.branch_and_cut.point import point_of, rounded_order
+from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, lowest_rank, new_simplex
+from imsetlp.solvers.branch_and_cut.prices import prices_of
+from imsetlp.solvers.branch_and_cut.search import root_cuts
+from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
+from imsetlp.solvers.branch_and_cut.tightening import tighten
 from tests.problems import all_families, families_from, random_scores
 
 FAMILIES, CHOICES = all_families(5)

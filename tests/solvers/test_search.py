@@ -5,19 +5,19 @@ import os
 import numpy as np
 import pytest
 
-from imsetlp.heuristics.orders import OrderSearch
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import any_network
 from imsetlp.solvers import dynamic, lp
+from imsetlp.solvers.branch_and_cut import finishing
+from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
+from imsetlp.solvers.branch_and_cut.effort import Effort
+from imsetlp.solvers.branch_and_cut.master import Master
+from imsetlp.solvers.branch_and_cut.prefixes import search_prefixes
+from imsetlp.solvers.branch_and_cut.prices import prices_of
+from imsetlp.solvers.branch_and_cut.rounding import Rounding
+from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 from imsetlp.solvers.components import components
-from imsetlp.solvers.ilp import finishing
-from imsetlp.solvers.ilp.clusters import likely_pairs
-from imsetlp.solvers.ilp.effort import Effort
-from imsetlp.solvers.ilp.incumbents import Incumbents
-from imsetlp.solvers.ilp.master import Master
-from imsetlp.solvers.ilp.prefixes import search_prefixes
-from imsetlp.solvers.ilp.prices import prices_of
-from imsetlp.solvers.ilp.separation import LEVELS, Separator
+from imsetlp.solvers.heuristics.annealing import OrderSearch
 from imsetlp.solvers.lp.dense import DenseProgramme
 from imsetlp.solvers.solve import Search, tolerance
 from tests.problems import best_by_enumeration, families_from, random_scores
@@ -51,7 +51,7 @@ def branch_early(monkeypatch):
 
     def round_only(self, point, _work):
         if point.families.size == len(set(point.families.child)) == point.families.n:
-            families = self._standing.families
+            families = self._incumbent.families
             listed = {
                 (c, *p): f
                 for f, (c, p) in enumerate(zip(families.child, families.parents, strict=True))
@@ -62,7 +62,7 @@ def branch_early(monkeypatch):
     rounds = iter(range(10**9))
     monkeypatch.setattr(finishing, "_MOST_VARIABLES", 0)
     monkeypatch.setattr(Effort, "continues", lambda *_: next(rounds) % 2)
-    monkeypatch.setattr(Incumbents, "improve", round_only)
+    monkeypatch.setattr(Rounding, "improve", round_only)
     monkeypatch.setattr("imsetlp.solvers.solve.quick_choice", any_network)
 
 

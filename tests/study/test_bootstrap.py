@@ -12,7 +12,7 @@ from imsetlp import cli
 from imsetlp.data import read_table
 from imsetlp.errors import InputError
 from imsetlp.graphs import EssentialGraph, essential_graph, markov_equivalent
-from imsetlp.models.random_networks import random_network
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.averaging import average, tallies
 from imsetlp.study.resampling import Resampler
 from tests.enumeration import random_parents

@@ -9,8 +9,8 @@ import pytest
 
 import imsetlp
 from imsetlp.errors import InputError
-from imsetlp.models import write_bif
-from imsetlp.models.random_networks import random_network
+from imsetlp.networks.fixed import write_bif
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.pools import cores
 from tests.study.bench import are_gone, numbers_in, start, wait_for, write_study
 

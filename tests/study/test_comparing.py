@@ -16,7 +16,7 @@ from imsetlp.study import contestants
 from imsetlp.study.comparing import compare
 from imsetlp.study.distances import distances
 from tests.cli.conftest import run  # noqa: F401
-from tests.networks.examples import mixed_rows
+from tests.networks.fitted.examples import mixed_rows
 from tests.problems import best_by_enumeration, random_table, slow_bdeu
 
 FRAME = random_table(5, 4)

@@ -11,7 +11,7 @@ from imsetlp.interop.adapters import ADAPTERS
 from imsetlp.interop.partial import NoExtensionError
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.study.learners import learner_named
-from tests.networks.examples import mixed_rows
+from tests.networks.fitted.examples import mixed_rows
 
 # Each of these names trips up some library.
 TRUTH = {"a b": [], "x~1": [], "變數": ["a b", "x~1"], "10": []}

@@ -4,8 +4,8 @@ import pytest
 
 import imsetlp
 from imsetlp.errors import InputError
-from imsetlp.models import write_bif
-from imsetlp.models.random_networks import random_network
+from imsetlp.networks.fixed import write_bif
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.plan import read_plan
 from tests.study.bench import random_data, write_study
 from tests.test_docs import ROOT

@@ -8,8 +8,8 @@ import pytest
 
 import imsetlp
 from imsetlp.errors import InputError
-from imsetlp.models import write_bif
-from imsetlp.models.random_networks import random_network
+from imsetlp.networks.fixed import write_bif
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.distances import distances
 from imsetlp.study.pools import cores, pool_for
 from tests.problems import best_by_enumeration, slow_bic

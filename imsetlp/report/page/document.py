@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import PurePath
 
 from imsetlp.errors import InputError
-from imsetlp.networks import FittedNetwork
+from imsetlp.networks.fitted import FittedNetwork
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.alternatives import margins, posterior, runners_up
 from imsetlp.report.page.assumptions import assumptions

@@ -5,9 +5,9 @@ from itertools import islice, product
 
 from imsetlp.data.labels import listed
 from imsetlp.errors import InputError
-from imsetlp.networks import FittedNetwork
-from imsetlp.networks.dirichlet import DirichletTable
-from imsetlp.networks.regression import Regressions
+from imsetlp.networks.fitted import FittedNetwork
+from imsetlp.networks.fitted.dirichlet import DirichletTable
+from imsetlp.networks.fitted.regression import Regressions
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.assumptions import described
 from imsetlp.report.page.parts import note, number, table

@@ -12,8 +12,8 @@ import numpy as np
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError, check_number
-from imsetlp.models import DiscreteNetwork, read_bif
 from imsetlp.names import places
+from imsetlp.networks.fixed import DiscreteNetwork, read_bif
 from imsetlp.runtime.arrays import Flags, Floats, Indices, Ints, Shorts
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch

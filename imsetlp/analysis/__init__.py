@@ -1,0 +1,1 @@
+"""What lies beyond the best network: the runners-up, margins and the posterior."""

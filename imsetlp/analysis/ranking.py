@@ -1,0 +1,139 @@
+"""The runners-up: the best equivalence classes, in order."""
+
+import functools
+import math
+from collections import defaultdict
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from imsetlp.analysis.listing.lister import Lister
+from imsetlp.graphs import DAG, Arrow, essential_graph, markov_equivalent
+from imsetlp.graphs.dag import parent_lists
+from imsetlp.knowledge.cases import Case
+from imsetlp.knowledge.orienting import known_arrows
+from imsetlp.problem import Problem
+from imsetlp.runtime.watch import Watch
+from imsetlp.scores.candidates import Candidates
+from imsetlp.solvers.optimum import Found
+from imsetlp.solvers.solve import Search, tolerance
+
+MOST_WITHIN = 1000
+
+_LARGEST_LOG = 700.0  # of a Bayes factor that a float can hold
+_FIRST_DEPTH = 0.1
+# Up to this many variables, all networks fit in a small diagram, so one round will do.
+_TINY = 6
+# A list that is still short this far down has few networks to draw on, so all are taken.
+_DEEP, _BOTTOM = 1e9, 1e300
+
+
+class Ranking:
+    """Lists what lies within some depth of the best, and goes deeper until that is enough.
+
+    `networks` is at all times the top of the true list.
+    """
+
+    def __init__(self, problem: Problem, best: Found, top: int | None, within: float | None):
+        self._problem, self._best = problem, best
+        self._most = MOST_WITHIN if top is None else top
+        self._within = _BOTTOM if within is None else within + tolerance(best.score)
+        # One more shows whether the cap has cut the list short.
+        self._wanted = self._most + (within is not None)
+        self.networks, self._complete = [best], False
+        self._compelled = functools.cache(self._compelled_in)
+
+    def run(self, candidates: Candidates, watch: Watch) -> None:
+        constraints = Case.whole(self._problem.constraints).constraints
+        if (scores := candidates.local_scores(constraints)) is None:
+            return
+        rewards = scores.reward * len(constraints.adjacent)
+        best = ceiling = self._best.score + rewards
+        if not constraints.local:
+            ceiling = Search(scores.families, watch).run("auto", 0.0).bound
+        lister = Lister(scores.families, constraints, self._problem.score_equivalent, watch)
+        depth = min(_FIRST_DEPTH if scores.families.n > _TINY else _BOTTOM, self._within)
+        slack = 0.0
+        while scores and not watch.stopped:
+            if (headroom := ceiling - best + depth + 2 * tolerance(best)) > slack:
+                scores = candidates.local_scores(constraints, slack := headroom + 2 * depth)
+                continue
+            choices = lister.best(scores.families, self._wanted, best - depth, headroom)
+            listed = []
+            for choice in takewhile(lambda _: not watch.stopped, choices):
+                self._compelled(dag := scores.dag(choice))  # Here it counts towards the time limit.
+                listed.append(Found(dag, float(scores.families.score[choice].sum()) - rewards))
+            if watch.stopped:
+                return
+            self._keep(listed)
+            if len(choices) == self._wanted or depth == self._within:
+                self._complete = len(choices) <= self._most
+                return
+            depth = min(self._within, _deeper(depth, len(choices) / self._wanted))
+
+    def record(self) -> dict[str, Any]:
+        """The fields `top` and `ranking` of a result."""
+        complete, networks, problem = self._complete, self.networks, self._problem
+        weights = np.exp([found.score - self._best.score for found in networks])
+        shares = (weights / weights.sum()).tolist()
+        evidence = [found.score - problem.log_prior(found.dag) for found in networks]
+        top = [
+            {
+                "score": found.score,
+                "parents": parent_lists(found.dag),
+                "bayes_factor": math.exp(min(_LARGEST_LOG, own - evidence[0])),
+                "log_bayes_factor": own - evidence[0],
+                "share": share,
+            }
+            for found, own, share in zip(networks, evidence, shares, strict=True)
+        ]
+        ranking = {
+            "of": "equivalence classes" if problem.score_equivalent else "DAGs",
+            "complete": complete,
+            "cap": self._most,
+            "edge_shares": self._edge_shares(networks, shares),
+        }
+        return {"top": top, "ranking": ranking}
+
+    def _keep(self, listed: list[Found]) -> None:
+        """The optimum itself comes first, whatever ties with it."""
+        best = self._best
+
+        def repeats(found: Found) -> bool:
+            if self._problem.score_equivalent:
+                return markov_equivalent(found.dag, best.dag)
+            return found.dag == best.dag
+
+        tied = (found for found in listed if found.score >= best.score - 2 * tolerance(best.score))
+        same = next(filter(repeats, tied), None)
+        others = [f._replace(score=min(f.score, best.score)) for f in listed if f is not same]
+        self.networks = [best, *others][: self._most]
+
+    def _compelled_in(self, dag: DAG) -> tuple[Arrow, ...]:
+        if not self._problem.score_equivalent:
+            return dag.arrows
+        return essential_graph(dag, known_arrows(dag, self._problem.constraints)).arrows
+
+    def _edge_shares(self, networks: list[Found], shares: list[float]) -> list[dict[str, Any]]:
+        present: dict[Arrow, float] = defaultdict(float)
+        directed: dict[Arrow, float] = defaultdict(float)
+        for (dag, *_), share in zip(networks, shares, strict=True):
+            for tail, head in dag.arrows:
+                present[min(tail, head), max(tail, head)] += share
+            for arrow in self._compelled(dag):
+                directed[arrow] += share
+        edges = []
+        for pair, share in sorted(present.items(), key=lambda item: (-round(item[1], 9), item[0])):
+            tail, head = max(pair, pair[::-1], key=directed.__getitem__)
+            ways = {"forward": directed[tail, head], "backward": directed[head, tail]}
+            edge = {"from": tail, "to": head, "directed": ways["forward"] > share / 2 + 1e-9}
+            edges.append(edge | {"share": min(1.0, share)} | ways)
+        return edges
+
+
+def _deeper(depth: float, filled: float) -> float:
+    """Classes multiply quickly with depth, and so does the work, so the last steps are short."""
+    if depth > _DEEP:
+        return _BOTTOM
+    return depth * (2.0 if filled < 0.05 else 1.5 if filled < 0.3 else 1.2)

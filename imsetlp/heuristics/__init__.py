@@ -1,1 +1,0 @@
-"""Searches for good networks, with no proof."""

@@ -1,0 +1,106 @@
+"""From a table to a file for another solver, and from that solver's solution to a network."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Unpack
+
+from imsetlp.data import ReadingOptions
+from imsetlp.data.files import contents
+from imsetlp.errors import InputError
+from imsetlp.mip import FormulationName, formulation_named
+from imsetlp.mip.files import model_file, read_legend
+from imsetlp.mip.formulating import check_formulation, formulate
+from imsetlp.mip.model import distinct
+from imsetlp.mip.solutions import ScoredNetwork, network_in
+from imsetlp.problem import Problem, pose
+from imsetlp.runtime.files import check_writable, write_atomically
+from imsetlp.runtime.watch import Progress, Watch
+from imsetlp.scores.catalogue import Score
+from imsetlp.scores.jkl import format_jkl
+from imsetlp.scores.parent_limit import ParentLimit
+from imsetlp.solvers.branch_and_cut.search import root_cuts
+
+
+def export(
+    data: object,
+    path: str | os.PathLike[str],
+    *,
+    formulation: FormulationName | None = None,
+    rank_cuts: bool = False,
+    score: Score = None,
+    max_parents: ParentLimit = "auto",
+    threads: int | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> int | None:
+    """Write a complete integer programme (.mps, .lp), or the local scores (.jkl).
+
+    The programme's optimum is the score that `learn` finds with the same settings.
+
+    Args:
+        formulation: "standard", "characteristic" or, by default, "family".
+        rank_cuts: Add the rank cuts that bind at the root, which make the programme much easier.
+
+    Returns:
+        The limit on parents that the file has, which "auto" may have set; None for no limit.
+
+    >>> export({"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}, "model.lp")
+    >>> Path("model.lp").read_text().splitlines()[1]
+    'Maximize'
+    """
+    path = Path(path)
+    suffix = _checked_suffix(path, is_programme=formulation is not None or rank_cuts)
+    name = formulation_named(formulation)
+    watch = Watch(threads=threads)
+    problem = pose(data, score, max_parents, watch.threads, **reading)
+    check_formulation(name, problem)
+    content = watch.run_whole(lambda: _content(problem, suffix, name, rank_cuts, watch), progress)
+    write_atomically(path, content)
+    return problem.limit_in_force
+
+
+def read_solution(model: str | os.PathLike[str], solution: str | os.PathLike[str]) -> ScoredNetwork:
+    """The network in a solution file that HiGHS, SCIP or CBC wrote for an exported model.
+
+    It has `dag`, `parents` and `score`. The score comes from the model, not from the solver.
+
+    Raises:
+        InputError: If the solution is fractional, is no DAG, or claims another score.
+    """
+    names, scores = read_legend(Path(model))
+    try:
+        return network_in(contents(Path(solution)).decode(errors="replace"), names, scores)
+    except ValueError as error:
+        raise InputError(f"{solution}: {error}") from None
+
+
+def _checked_suffix(path: Path, is_programme: bool) -> str:
+    suffix = path.suffix.lower()
+    if suffix not in (".mps", ".lp", ".jkl"):
+        raise InputError(f"{path}: the name must end in .mps, .lp or .jkl")
+    if suffix == ".jkl" and is_programme:
+        raise InputError(
+            f"{path}: it would hold local scores, so --formulation (formulation=) and "
+            "--rank-cuts (rank_cuts=) do not apply"
+        )
+    check_writable(path)
+    return suffix
+
+
+def _content(
+    problem: Problem, suffix: str, name: FormulationName, rank_cuts: bool, watch: Watch
+) -> bytes | None:
+    with watch.phase("scoring"):
+        if (scores := problem.local_scores(problem.max_parents, watch)) is None:
+            return None
+    if suffix == ".jkl":
+        return format_jkl(scores).encode()
+    with watch.phase("solving"):
+        if (formulation := formulate(name, problem, scores, watch)) is None:
+            return None
+        if rank_cuts:
+            cuts = root_cuts(scores.families, watch)
+            formulation.model.rows += distinct(formulation.rank_rows(cuts))
+        content = model_file(formulation.complete_model(), formulation.scores, suffix)
+    return None if watch.stopped else content

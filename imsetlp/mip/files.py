@@ -1,0 +1,63 @@
+"""Models as MPS and LP files. Comments at the end say what the columns mean."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from imsetlp.data.files import contents
+from imsetlp.errors import InputError, check_version, located
+from imsetlp.mip.family import family_name
+from imsetlp.mip.model import Column, Model
+from imsetlp.scores.families import LocalScores
+
+FORMAT, FORMAT_VERSION = "imsetlp-model", 1
+
+_COMMENT = {".mps": "*", ".lp": "\\"}
+_MARK, _WIDTH = " imsetlp |", 200
+
+
+def model_file(model: Model, scores: LocalScores, suffix: str) -> bytes:
+    # A fixed column is the one form of a constant that all readers take alike.
+    one = Column("one", model.constant, 1, 1, integer=False)
+    problem, _ = Model([*model.columns, one], 0.0, model.rows).to_pulp()
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "model")
+        if suffix == ".lp":
+            problem.writeLP(str(draft), max_length=255)
+            text = draft.read_text()
+        else:
+            problem.writeMPS(str(draft))
+            # PuLP would state the sense before the name, where SCIP does not look.
+            _, name, rest = draft.read_text().split("\n", 2)
+            text = f"{name}\nOBJSENSE\n    MAX\n{rest}"
+    legend = json.dumps(_legend(scores), separators=(",", ":"))
+    pieces = (legend[start : start + _WIDTH] for start in range(0, len(legend), _WIDTH))
+    return (text + "".join(f"{_COMMENT[suffix]}{_MARK}{piece}|\n" for piece in pieces)).encode()
+
+
+def read_legend(path: Path) -> tuple[list[str], dict[str, float]]:
+    """The variables' names by number, and each family's score by its column's name."""
+    with located(path):
+        try:
+            lines = contents(path).decode().splitlines()
+            pieces = [line[1 + len(_MARK) : -1] for line in lines if line.startswith(_MARK, 1)]
+            legend = json.loads("".join(pieces))
+            if legend["format"] != FORMAT:
+                raise ValueError
+            check_version(legend["format_version"], FORMAT_VERSION)
+            return list(legend["names"]), dict(legend["scores"])
+        except InputError:
+            raise
+        except (ValueError, TypeError, LookupError):
+            raise InputError("it is not a model that imsetlp exported, or is damaged") from None
+
+
+def _legend(scores: LocalScores) -> dict[str, Any]:
+    families = scores.families
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "names": scores.names,
+        "scores": {family_name(families, f): s for f, s in enumerate(families.score.tolist())},
+    }

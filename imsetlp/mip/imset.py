@@ -1,0 +1,78 @@
+"""A programme in the coordinates of an imset, of which w = u − δ_N + δ_∅ is an affine image."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from imsetlp.mip.family import FamilyFormulation
+from imsetlp.mip.formulation import Formulation
+from imsetlp.mip.lattice import Lattice
+from imsetlp.mip.model import Constraint, Model, Sense, constraint, distinct
+from imsetlp.runtime.arrays import Floats, Ints
+from imsetlp.scores.families import LocalScores
+from imsetlp.solvers.branch_and_cut.cuts import Cuts
+
+
+@dataclass
+class ImsetFormulation(Formulation):
+    scores: LocalScores
+    model: Model
+    lattice: Lattice
+    to_w: csr_array  # [set, column]: w = to_w @ values + origin
+    origin: Floats
+    from_families: csr_array  # [column, family]: values = from_families @ x + offset
+    offset: Floats
+    _by_column: csr_array = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._by_column = self.to_w.T.tocsr()
+
+    def row(self, weights: Floats, sense: Sense, bound: float) -> Constraint:
+        """The row ⟨weights, w⟩ `sense` `bound`."""
+        return constraint(self._by_column @ weights, sense, bound - float(weights @ self.origin))
+
+    def class_row(self, nodes: Ints, sense: Sense, bound: float = 0) -> Constraint:
+        """The row on the sum of w over a class of sets."""
+        return self.row(
+            np.bincount(nodes, minlength=self.lattice.size).astype(np.float64), sense, bound
+        )
+
+    def values_of(self, x: Floats) -> Floats:
+        values: Floats = self.from_families @ x + self.offset
+        return values
+
+    def rank_rows(self, cuts: Cuts) -> Iterator[Constraint]:
+        """The non-specific rows of the supermodular m(T) = Σ_{i∈T} r(i) − r(T)."""
+        for label, rank in zip(cuts.label, cuts.rank, strict=True):
+            labels = label[self.lattice.members]
+            m = rank[labels].sum(axis=1) - rank[np.bitwise_or.reduce(labels, axis=1)]
+            yield self.row(m, ">=", 1 - rank[label].sum())
+
+    def family_weights(self, values: Floats) -> tuple[Floats, Iterator[Constraint]]:
+        x, surpluses, deficits = self.lattice.flow(self.to_w @ values + self.origin)
+        return x, self._specific_rows(surpluses, deficits)
+
+    def first_rows(self) -> Iterator[Constraint]:
+        """The specific rows that one set generates. They spare the first rounds."""
+        for node in range(self.lattice.size):
+            yield from self._specific_rows([self.lattice.above(node)], [self.lattice.below(node)])
+
+    def complete_model(self) -> Model:
+        """Tie the coordinates to family variables, which have a compact proof of acyclicity."""
+        below, own = FamilyFormulation(self.scores).complete_model(), self.model
+        first, ties = len(own.columns), self.from_families
+        rows = [row._replace(columns=row.columns + first) for row in below.rows]
+        for column, offset in enumerate(self.offset.tolist()):
+            span = slice(*ties.indptr[column : column + 2])
+            columns = np.append(column, first + ties.indices[span])
+            rows.append(Constraint(columns, np.append(1.0, -ties.data[span]), "==", offset))
+        costless = [column._replace(cost=0.0) for column in below.columns]
+        return Model(own.columns + costless, own.constant, distinct(own.rows) + rows)
+
+    def _specific_rows(
+        self, closed: Iterable[Ints], complements: Iterable[Ints]
+    ) -> Iterator[Constraint]:
+        yield from (self.class_row(nodes, "<=") for nodes in closed)
+        yield from (self.class_row(nodes, ">=") for nodes in complements)

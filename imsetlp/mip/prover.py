@@ -1,0 +1,38 @@
+"""The two ways to the best DAG of some families: imsetlp's own solver, and a general one."""
+
+from typing import TYPE_CHECKING
+
+from imsetlp.mip import FormulationName
+from imsetlp.problem import Problem
+from imsetlp.runtime.watch import Watch
+from imsetlp.scores.families import LocalScores
+from imsetlp.solvers.optimum import Found, Prove
+from imsetlp.solvers.solve import Search
+
+if TYPE_CHECKING:
+    pass
+
+
+def by_programme(
+    problem: Problem, name: FormulationName, solver_name: str, gap: float, watch: Watch
+) -> Prove:
+    from imsetlp.mip.formulating import check_formulation, formulate
+    from imsetlp.mip.generation import RowGeneration
+    from imsetlp.mip.solver import Solver
+    from imsetlp.solvers.branch_and_cut.search import root_cuts
+
+    check_formulation(name, problem)
+
+    def prove(scores: LocalScores, search: Search) -> Found:
+        guess = search.guess()
+        with Solver(solver_name) as solver:
+            if (formulation := formulate(name, problem, scores, watch)) is None:
+                return Found.of(scores, guess)
+            cuts = root_cuts(scores.families, watch)
+            solution = RowGeneration(formulation, solver, watch).run(cuts, gap)
+        found = Found.of(formulation.scores, solution)
+        if watch.stopped and guess.score > found.score:
+            return Found(scores.dag(guess.choice), guess.score, found.bound)
+        return found
+
+    return prove

@@ -1,0 +1,64 @@
+"""Finding the cuts that a point violates, from the cheapest search to the dearest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from imsetlp.runtime.arrays import Flags, Words
+from imsetlp.solvers.branch_and_cut.clusters import violated_clusters
+from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
+from imsetlp.solvers.branch_and_cut.point import Point
+from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, lowest_rank, new_simplex
+from imsetlp.solvers.branch_and_cut.selection import VIOLATED, most_useful
+from imsetlp.solvers.branch_and_cut.shrinking import draw_classes, new_growth
+from imsetlp.solvers.branch_and_cut.tightening import tighten
+
+
+class Level(NamedTuple):
+    draws: tuple[tuple[int, int, int], ...]  # (classes, variables before shrinking, tries)
+    steps: int  # of tightening, for each cut
+    temperature: float
+    least_classes: int  # of the binding cuts that are varied
+
+
+LEVELS = (
+    Level(((4, 4, 7), (4, 8, 14), (5, 6, 7), (5, 10, 7)), 200, 0.03, 3),
+    Level(((5, 7, 15), (5, 13, 15), (5, 20, 15), (6, 14, 5)), 900, 0.035, 1),
+    Level(((5, 17, 15), (6, 8, 10), (6, 14, 15), (6, 22, 15)), 2000, 0.04, 1),
+    Level(((6, 17, 15), (7, 14, 10), (7, 25, 10)), 4400, 0.05, 1),
+)
+_UNDECIDED_A_DRAW = 20  # The tries above are for this many variables with a fractional choice.
+
+
+class Separator:
+    def __init__(self, random: Words, stop: Flags) -> None:
+        self._random, self._stop = random, stop
+        self.work = 0.0  # in seconds, on a fixed scale
+
+    def separate(self, point: Point, binding: Cuts, retired: Cuts, level: Level) -> Cuts:
+        """Try clusters, retired cuts, variations of the binding cuts, and new rank functions."""
+        most = max(200, 4 * point.families.n)
+        varied = binding.take(np.flatnonzero(binding.classes >= level.least_classes)[-most:])
+        ranked = joined([varied, self._fresh_rank_cuts(point, level)])
+        tighten(point, ranked, level.steps, level.temperature, self._random, self._stop)
+        self.work += 1e-3 + 1e-7 * level.steps * ranked.size
+        return most_useful(point, joined([violated_clusters(point, self._random), retired, ranked]))
+
+    def _fresh_rank_cuts(self, point: Point, level: Level) -> Cuts:
+        n, growth = point.families.n, new_growth(point)
+        scale = np.count_nonzero(growth.undecided > 1e-4) / _UNDECIDED_A_DRAW
+        plan = [(classes, size, int(tries * scale)) for classes, size, tries in level.draws]
+        cuts, found = blank_cuts(sum(tries for *_, tries in plan), n), 0
+        for classes, size, tries in plan:
+            cone, u = cone_of(classes), np.empty(1 << classes)
+            simplex = new_simplex(cone)
+            self.work += tries * 2e-8 * 5**classes
+            for _ in range(tries):
+                if self._stop[0]:
+                    break
+                if draw_classes(point, growth, size, classes, cuts.label[found], u, self._random):
+                    cuts.classes[found], cuts.rank[found] = classes, 0.0
+                    found += (
+                        lowest_rank(cone, simplex, u, cuts.rank[found], self._random) < VIOLATED
+                    )
+        return cuts.take(slice(found))
