@@ -51,6 +51,7 @@ def reading_options(command: Command) -> Command:
         _names_option("--drop", "Leave these columns out."),
         _names_option("--discrete", "Read these columns as categories."),
         _names_option("--continuous", "Read these columns as measurements."),
+        _names_option("--ordinal", "Read these columns as ordered scales."),
         click.option(
             "--discretize",
             metavar="K|NAME=K|NAME=CUT,CUT",
@@ -68,8 +69,8 @@ def reading_options(command: Command) -> Command:
         ),
         click.option(
             "--missing",
-            type=click.Choice(["error", "drop", "level"]),
-            help="On missing values: stop (the default), drop the rows, or make them a state.",
+            type=click.Choice(["keep", "error", "drop", "level"]),
+            help="On blanks: use the other cells, stop, drop the rows, or make them a state.",
         ),
         click.option(
             "--header", metavar="auto|none|LINE", callback=_header, help="The line of the names."

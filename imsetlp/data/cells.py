@@ -31,6 +31,7 @@ class Cells:
     codes: NDArray[np.int32]
     declared: bool = False
     kept: NDArray[np.bool_] | None = None
+    ordered: bool = False
 
     @property
     def numeric(self) -> bool:
@@ -102,7 +103,8 @@ def recoded(codes: NDArray[Any], places: Sequence[int] | NDArray[Any]) -> NDArra
 def cells_of(name: str, column: "pd.Series[Any]") -> Cells:
     values = column.array
     if isinstance(values, pd.Categorical):
-        return coded_cells(name, values.categories.tolist(), values.codes, declared=True)
+        cells = coded_cells(name, values.categories.tolist(), values.codes, declared=True)
+        return replace(cells, ordered=bool(values.ordered))
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         return numeric_cells(name, np.array(values))
     try:

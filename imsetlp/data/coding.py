@@ -24,17 +24,17 @@ def discrete_column(cells: Cells) -> DiscreteColumn:
     if cells.numeric:
         states = tuple(labels[code] for code in cells.labels.argsort().tolist())
     else:
-        states = in_state_order(labels)
+        states = tuple(labels) if cells.ordered else in_state_order(labels)
     if list(states) == labels:
-        return _with_missing_state(cells.name, states, cells.codes)
+        return DiscreteColumn(cells.name, states, cells.codes)
     place = {state: code for code, state in enumerate(states)}
     codes = recoded(cells.codes, [place[label] for label in labels])
-    return _with_missing_state(cells.name, states, codes)
+    return DiscreteColumn(cells.name, states, codes)
 
 
-def continuous_column(cells: Cells) -> ContinuousColumn:
+def continuous_column(cells: Cells, missing: str) -> ContinuousColumn:
     values = numbers_of(cells)
-    if cells.empty.any():
+    if missing == "level" and cells.empty.any():
         raise InputError(
             f"column {cells.name!r} is read as numbers, so missing cannot be a level of it "
             f"({cells.first_row(MISSING)}); use --missing drop, or --discretize (discretize=)"
@@ -48,7 +48,7 @@ def interval_column(cells: Cells, cuts: list[float]) -> DiscreteColumn:
     bounds = ["-inf", *map(label_of, cuts), "inf"]
     states = tuple(f"({low}, {high}]".replace("inf]", "inf)") for low, high in pairwise(bounds))
     codes = np.where(cells.empty, MISSING, np.searchsorted(cuts, numbers_of(cells)))
-    return _with_missing_state(cells.name, states, codes.astype(np.int32))
+    return DiscreteColumn(cells.name, states, codes.astype(np.int32))
 
 
 def quantile_cuts(cells: Cells, intervals: int, weights: NDArray[np.float64] | None) -> list[float]:
@@ -82,11 +82,11 @@ def numbers_of(cells: Cells) -> NDArray[np.float64]:
     return (np.append(values, np.nan) if cells.empty.any() else values).take(cells.codes)
 
 
-def _with_missing_state(
-    name: str, states: tuple[str, ...], codes: NDArray[np.int32]
-) -> DiscreteColumn:
+def with_missing_state(column: DiscreteColumn) -> DiscreteColumn:
+    """With a last state for the blanks, if there are any. That state is no step of a scale."""
+    name, states, codes = column.name, column.states, column.codes
     if codes.min() > MISSING:
-        return DiscreteColumn(name, states, codes)
+        return column
     if MISSING_STATE in states:
         raise InputError(f"column {name!r} already has a state {MISSING_STATE!r}; name it in --na")
     return DiscreteColumn(

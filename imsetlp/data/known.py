@@ -14,7 +14,7 @@ from imsetlp.data.coding import MISSING_STATE, continuous_column, numbers_of
 from imsetlp.data.labels import number_of, quoted
 from imsetlp.data.options import ReadingOptions, Settings, checked
 from imsetlp.data.read import weights_of
-from imsetlp.data.rows import under_missing_policy
+from imsetlp.data.rows import missing_policy, under_missing_policy
 from imsetlp.data.selection import selected, with_names
 from imsetlp.data.sources import sheet_of, source_name
 from imsetlp.data.table import Column, DiscreteColumn, Table
@@ -22,7 +22,7 @@ from imsetlp.data.variables import refuse_infinity
 from imsetlp.errors import InputError
 from imsetlp.runtime.threads import thread_count
 
-KIND_OPTIONS = ("discrete", "continuous", "discretize")
+KIND_OPTIONS = ("discrete", "continuous", "ordinal", "discretize")
 _LARGEST = 1e100  # Squares of larger numbers may overflow.
 _INHERITED = ("columns", "na", "missing", "weights")
 
@@ -41,12 +41,17 @@ def inherited(reading: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_known(
-    data: object, known: Mapping[str, Any], partial: bool = False, **options: Unpack[ReadingOptions]
+    data: object,
+    known: Mapping[str, Any],
+    partial: bool = False,
+    *,
+    blanks: bool = False,
+    **options: Unpack[ReadingOptions],
 ) -> NewRows:
     """Code rows against the kinds, states and cut points in `known`, an earlier table's `reading`.
 
     Its `na`, `missing` and column of weights are the defaults. Other columns are ignored, and with
-    `partial` known ones may be absent.
+    `partial` known ones may be absent. `blanks` is as in `read_table`.
     """
     settings = checked(options)
     for option in settings.keys() & KIND_OPTIONS:
@@ -61,6 +66,8 @@ def read_known(
         sheet = sheet_of(
             given, settings if na is None else settings | {"na": na}, thread_count(None), labelled
         )
+        usual = known["missing"] if known["missing"] in ("drop", "level") else None
+        settings["missing"] = missing_policy(settings.get("missing", usual), blanks)
         return _rows_of(sheet, source, known, partial, settings)
     except InputError as error:
         raise InputError(" ".join(f"{source}: {error}".splitlines())) from None
@@ -75,7 +82,7 @@ def _has_words(record: Mapping[str, Any]) -> bool:
 
 def _frame_of(table: Table) -> dict[str, Any]:
     return {
-        column.name: np.array(column.states, object)[column.codes]
+        column.name: np.array([*column.states, None], object)[column.codes]
         if isinstance(column, DiscreteColumn)
         else column.values
         for column in table.columns
@@ -99,7 +106,7 @@ def _rows_of(
 
     na = settings.get("na", known["na"])
     columns = [_coded(cells, records[cells.name], na, decimal) for cells in present]
-    missing = settings.get("missing", known["missing"])
+    missing = settings["missing"]
     if missing == "level":
         columns = list(map(_with_missing_as_state, columns))
     columns, weights, kept, _ = under_missing_policy(missing, columns, weights)
@@ -109,7 +116,13 @@ def _rows_of(
         "missing": missing,
         "weights": weights_name or weights is not None,
     }
-    table = Table(tuple(map(_column_of, columns)), int(kept.sum()), weights, source, reading)
+    table = Table(
+        tuple(_column_of(cells, records[cells.name], missing) for cells in columns),
+        int(kept.sum()),
+        weights,
+        source,
+        reading,
+    )
     return NewRows(table, kept)
 
 
@@ -176,7 +189,9 @@ def _with_missing_as_state(cells: Cells) -> Cells:
     return replace(cells, codes=np.where(cells.empty, place, cells.codes))
 
 
-def _column_of(cells: Cells) -> Column:
+def _column_of(cells: Cells, record: Mapping[str, Any], missing: str) -> Column:
     if cells.declared:
-        return DiscreteColumn(cells.name, tuple(cells.labels), cells.codes)
-    return continuous_column(cells)
+        return DiscreteColumn(
+            cells.name, tuple(cells.labels), cells.codes, record.get("ordered", False)
+        )
+    return continuous_column(cells, missing)

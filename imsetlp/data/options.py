@@ -22,11 +22,12 @@ class ReadingOptions(TypedDict, total=False):
     """How to read a table. None means the default; docs/input.md describes each option."""
 
     na: str | float | Iterable[str | float] | None
-    missing: Literal["error", "drop", "level"] | None
+    missing: Literal["keep", "error", "drop", "level"] | None
     columns: Names | None
     drop: Names | None
     discrete: Names | None
     continuous: Names | None
+    ordinal: Names | None
     discretize: int | Mapping[Any, Intervals] | None
     weights: str | int | ArrayLike | None
     delimiter: str | None
@@ -45,6 +46,7 @@ class Settings(TypedDict, total=False):
     drop: list[str]
     discrete: list[str]
     continuous: list[str]
+    ordinal: list[str]
     discretize: int | dict[str, int | list[float]]
     weights: str | ArrayLike
     delimiter: str
@@ -127,11 +129,12 @@ def _header(value: Any) -> int:
 
 _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "na": (_texts, "labels"),
-    "missing": (_one_of("error", "drop", "level"), "error, drop or level"),
+    "missing": (_one_of("keep", "error", "drop", "level"), "keep, error, drop or level"),
     "columns": (_texts, "column names"),
     "drop": (_texts, "column names"),
     "discrete": (_texts, "column names"),
     "continuous": (_texts, "column names"),
+    "ordinal": (_texts, "column names"),
     "discretize": (
         _discretize,
         f"a number of intervals from 2 to {MOST_STATES:,}, or by column that or rising cut points",

@@ -9,7 +9,7 @@ from imsetlp.data.cells import Cells, Sheet
 from imsetlp.data.cleaning import cleaned
 from imsetlp.data.coding import numbers_of
 from imsetlp.data.options import Accepts, ReadingOptions, Settings, checked
-from imsetlp.data.rows import checked_weights, under_missing_policy
+from imsetlp.data.rows import checked_weights, missing_policy, under_missing_policy
 from imsetlp.data.selection import resolved, selected, with_names
 from imsetlp.data.sources import sheet_of, source_name
 from imsetlp.data.table import Table
@@ -24,11 +24,13 @@ def read_table(
     accepts: Accepts = "any",
     *,
     threads: int | None = None,
+    blanks: bool = False,
     **options: Unpack[ReadingOptions],
 ) -> Table:
     """Read a file, a DataFrame, a polars or Arrow table or a 2-D array into coded columns.
 
     `accepts` is the kind of column that the criterion can score. The path "-" is standard input.
+    `blanks` says that the caller can use incomplete rows, which are then kept by default.
     A large text file is parsed on `threads`, by default one for each core. A Table is returned as
     it is. Whatever is wrong or ambiguous raises InputError.
 
@@ -45,17 +47,21 @@ def read_table(
     try:
         if not isinstance(data, Table):
             data = _table_of(
-                sheet_of(data, settings, thread_count(threads)), source, accepts, settings
+                sheet_of(data, settings, thread_count(threads)), source, accepts, settings, blanks
             )
         elif settings:
             raise InputError(f"it is already read, so {next(iter(settings))}= cannot apply")
+        elif data.blanks and not blanks:
+            raise InputError("it has blanks, and complete rows are needed; read it with missing=")
         _check_kinds(data, accepts)
     except InputError as error:
         raise InputError(" ".join(f"{source}: {error}".splitlines())) from None
     return data
 
 
-def _table_of(sheet: Sheet, source: str, accepts: Accepts, settings: Settings) -> Table:
+def _table_of(
+    sheet: Sheet, source: str, accepts: Accepts, settings: Settings, blanks: bool
+) -> Table:
     if not sheet.columns or not (rows := len(sheet.columns[0].codes)):
         raise InputError("there are no rows")
     found = with_names(sheet.columns)
@@ -64,13 +70,18 @@ def _table_of(sheet: Sheet, source: str, accepts: Accepts, settings: Settings) -
     weights_name, weights = weights_of(found, settings, decimal, rows)
     columns = [cleaned(cells, na, decimal) for cells in selected(found, settings, weights_name)]
 
-    missing = settings.get("missing", "error")
+    missing = missing_policy(settings.get("missing"), blanks)
     columns, weights, _, counts = under_missing_policy(missing, columns, weights)
     if weights is not None and not weights.any():
         raise InputError("every row has weight 0")
 
+    if missing == "keep" and (empty := [c.name for c in columns if not len(c.labels)]):
+        raise InputError(f"column {empty[0]!r} is blank throughout; --drop (drop=) leaves it out")
+
     rulings = Rulings.of(settings, names)
-    variables = {cells.name: variable_of(cells, rulings, accepts, weights) for cells in columns}
+    variables = {
+        cells.name: variable_of(cells, rulings, accepts, weights, missing) for cells in columns
+    }
     kept = len(columns[0].codes)
     reading = {
         "format": sheet.format,
@@ -81,6 +92,7 @@ def _table_of(sheet: Sheet, source: str, accepts: Accepts, settings: Settings) -
         "na": na,
         "missing": missing,
         "missing_values": counts,
+        "blanks": sum(counts.values()) if missing == "keep" else 0,
         "weights": weights_name or weights is not None,
     }
     # Other code pages pass for Windows-1252, so of the detected encodings it alone is a guess.

@@ -8,6 +8,13 @@ from imsetlp.data.labels import listed
 from imsetlp.errors import InputError
 
 
+def missing_policy(asked: str | None, blanks: bool) -> str:
+    """What becomes of blanks. They can be kept only for a caller that can use incomplete rows."""
+    if asked in (None, "keep"):
+        return "keep" if blanks else "error"
+    return str(asked)
+
+
 def under_missing_policy(
     missing: str, columns: list[Cells], weights: NDArray[np.float64] | None
 ) -> tuple[list[Cells], NDArray[np.float64] | None, NDArray[np.bool_], dict[str, int]]:

@@ -233,3 +233,28 @@ def test_known_labels_keep_their_spelling_among_numbers(saved, known, cells, na)
     path = saved("a,b\n" + "".join(f"{cell},x\n" for cell in cells))
     new = read_known(path, reading, missing="drop")
     assert contents(new.table)["a"][1] == [cells[0], cells[2]]
+
+
+def test_blanks_are_kept_only_for_a_caller_that_can_use_them():
+    data = {"a": ["x", None, "y"], "b": [0.5, 1.5, None], "c": [1.5, None, 9.5]}
+    table = read_table(data, blanks=True, discretize={"c": [5]})
+    a, b, c = table.columns
+    assert (a.codes.tolist(), c.codes.tolist()) == ([0, -1, 1], [0, -1, 1])
+    assert np.isnan(b.values).tolist() == [False, False, True]
+    assert table.blanks == table.reading["blanks"] == 3
+    assert read_known(table, table.reading, blanks=True).table.blanks == 3
+    assert "--missing drop" in refusal(data)
+    assert "complete rows" in refusal(table)
+    assert read_table(data, blanks=True, missing="drop").blanks == 0
+
+
+def test_scales_keep_their_order():
+    size = pd.Categorical(["low", "high"], ["low", "mid", "high"], ordered=True)
+    data = {"a": size, "b": [10, 9], "c": [10, 9], "d": [10, 9]}
+    columns = read_table(data, ordinal="b", discrete="c").columns
+    assert [(c.states, c.ordered, c.numbered) for c in columns] == [
+        (("low", "mid", "high"), True, False),
+        (("9", "10"), True, False),
+        (("9", "10"), False, False),
+        (("9", "10"), False, True),
+    ]
