@@ -1,9 +1,11 @@
 """Graphs as the searches hold them: the parents of each variable, all by number."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from imsetlp.graphs.dag import DAG
+from imsetlp.graphs.reachability import ancestors
+from imsetlp.graphs.reachability import paths_to as paths_to
 from imsetlp.names import places
 
 Pair: TypeAlias = tuple[int, int]
@@ -30,18 +32,7 @@ def are_adjacent(parents: Parents, one: int, other: int) -> bool:
     return one in parents[other] or other in parents[one]
 
 
-def paths_to(parents: Parents, ends: Iterable[int]) -> dict[int, list[int]]:
-    """For the `ends` and their ancestors, nearest first, a shortest directed path to an end."""
-    paths = {end: [end] for end in ends}
-    for head in (reached := list(paths)):
-        for tail in parents[head]:
-            if tail not in paths:
-                paths[tail] = [tail, *paths[head]]
-                reached.append(tail)
-    return paths
-
-
 def descendants(parents: Parents, variable: int) -> list[int]:
-    """With the variable itself."""
+    """The variable and its descendants, nearest first."""
     children = [[v for v, own in enumerate(parents) if p in own] for p in range(len(parents))]
-    return list(paths_to(children, [variable]))
+    return ancestors(children, [variable])

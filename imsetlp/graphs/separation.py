@@ -1,10 +1,11 @@
 """The independences that a DAG states, and the inclusion of one model in another."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 
 from imsetlp.errors import InputError
 from imsetlp.graphs.dag import DAG, GraphLike, as_dag
 from imsetlp.graphs.equivalence import comparable_dags
+from imsetlp.graphs.reachability import reachable
 from imsetlp.graphs.sets import disjoint_sets
 from imsetlp.names import in_order
 
@@ -46,16 +47,14 @@ def is_submodel(smaller: GraphLike, larger: GraphLike) -> bool:
 
 def _connected(dag: DAG, sources: Set[str], observed: Set[str]) -> set[str]:
     """The unobserved variables that an active trail reaches: Shachter's (1998) Bayes ball."""
-    seen: set[tuple[str, bool]] = set()
-    pending = [(name, True) for name in sources]
-    while pending:
-        name, from_child = visit = pending.pop()
-        if visit in seen:
-            continue
-        seen.add(visit)
+
+    def passed_on(visit: tuple[str, bool]) -> Iterator[tuple[str, bool]]:
+        name, from_child = visit
         if name not in observed:
-            pending += [(child, False) for child in dag.children[name]]
+            yield from ((child, False) for child in dag.children[name])
         # The ball passes upwards through an unobserved variable, and bounces off an observed one.
         if from_child != (name in observed):
-            pending += [(parent, True) for parent in dag.parents[name]]
+            yield from ((parent, True) for parent in dag.parents[name])
+
+    seen = reachable([(name, True) for name in sources], passed_on)
     return {name for name, _ in seen if name not in observed}

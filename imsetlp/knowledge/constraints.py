@@ -8,7 +8,8 @@ import numpy as np
 
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
-from imsetlp.graphs.numbered import Pair, Parents, are_adjacent, numbered_parents, paths_to
+from imsetlp.graphs.numbered import Pair, Parents, are_adjacent, numbered_parents
+from imsetlp.graphs.reachability import ancestors
 from imsetlp.knowledge.statements import ADJACENCY, ANCESTOR, ARROW, Knowledge, Link
 from imsetlp.names import nearest_name, places
 from imsetlp.runtime.arrays import Flags, Ints
@@ -126,10 +127,10 @@ class Constraints:
             if not are_adjacent(parents, one, other):
                 yield f"it lacks {self.link(one, ADJACENCY, other)}"
         for tail, head in self.ancestors:
-            if tail not in paths_to(parents, [head]):
+            if tail not in ancestors(parents, [head]):
                 yield f"it lacks {self.link(tail, ANCESTOR, head)}"
         for tail, head in self.non_ancestors:
-            if tail in paths_to(parents, [head]):
+            if tail in ancestors(parents, [head]):
                 yield f"it has {self.link(tail, ANCESTOR, head)}"
 
 

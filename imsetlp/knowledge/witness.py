@@ -7,9 +7,11 @@ import numpy as np
 
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
-from imsetlp.graphs.numbered import Pair, are_adjacent, named_dag, paths_to
+from imsetlp.graphs.numbered import Pair, are_adjacent, named_dag
+from imsetlp.graphs.reachability import paths_to
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import ADJACENCY, ANCESTOR, ARROW, Link
+from imsetlp.runtime.watch import Watch
 
 # Whether any network obeys is NP-complete, though what people know is settled in a few steps.
 _MOST_STEPS = 5000
@@ -99,7 +101,7 @@ def _members(bits: int) -> Iterator[int]:
         bits &= bits - 1
 
 
-def witness(constraints: Constraints, max_parents: int) -> DAG:
+def witness(constraints: Constraints, max_parents: int, watch: Watch | None = None) -> DAG:
     """A network with few arrows that obeys the constraints and the overall limit."""
     n, constraints = len(constraints.names), constraints.limited_to(max_parents)
     rows = np.packbits(~constraints.forbidden, axis=1, bitorder="little")

@@ -7,13 +7,16 @@ A name with white space is percent-encoded, and a last word then marks the file'
 """
 
 import itertools
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, unquote
 
 import numpy as np
 
+from imsetlp.data.files import contents, extension
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
 from imsetlp.names import in_order, places
@@ -22,6 +25,29 @@ from imsetlp.scores.families import MOST_VARIABLES, LocalScores, any_network, so
 Value = TypeVar("Value")
 
 _ENCODED = "#imsetlp-percent-encoded-names-1"
+# Enough of a file to get past its comments and see its first parent set.
+_HEAD_BYTES = 2**16
+
+
+def holds_local_scores(path: Path) -> bool:
+    """Whether a file is named .jkl, or under any other name begins as such a file does."""
+    if extension(path) == ".jkl":
+        return True
+    # A pipe can be read only once, and a large table should not be unpacked twice.
+    if extension(path) in (".csv", ".tsv") or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a long name)
+        return False
+    try:
+        with path.open("rb") as stream:
+            compressed = extension(path) != path.suffix.lower()
+            head = contents(path)[:_HEAD_BYTES] if compressed else stream.read(_HEAD_BYTES)
+        lines = (line.split() for line in head.decode("utf-8-sig", "replace").splitlines())
+        (variables,), (_, sets), (score, size, *parents) = itertools.islice(
+            (words for words in lines if words and not words[0].startswith("#")), 3
+        )
+        float(score)
+        return variables.isdecimal() and sets.isdecimal() and int(size) == len(parents)
+    except (OSError, ValueError):  # The reader of tables will say what is wrong with it.
+        return False
 
 
 def format_jkl(scores: LocalScores) -> str:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from imsetlp.graphs.reachability import ancestors
+
 
 def ancestral_set(parents: Mapping[str, Iterable[str]], names: Iterable[str]) -> list[str]:
     """The variables and their ancestors, in the order of `parents`."""
-    found, waiting = set(), list(names)
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting.extend(parents[name])
+    found = set(ancestors(parents, names))
     return [name for name in parents if name in found]

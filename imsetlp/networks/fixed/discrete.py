@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
-from imsetlp.networks.fixed.ancestry import ancestral_set
+from imsetlp.graphs.reachability import ancestors
 from imsetlp.networks.fixed.drawing import draw_states, frame_of, generator
 from imsetlp.networks.fixed.elimination import Factor, eliminate, elimination_order
 from imsetlp.runtime.arrays import Floats
@@ -51,7 +51,7 @@ class DiscreteNetwork:
         """The joint distribution of some variables, with an axis for each in the order given."""
         if len(set(names)) < len(names) or not self.states.keys() >= set(names):
             raise InputError(f"{list(names)} are not distinct variables of the network")
-        needed = ancestral_set(self.parents, names)
+        needed = ancestors(self.parents, names)
         factors = [Factor((*self.parents[name], name), self.tables[name]) for name in needed]
         arity: dict[Hashable, int] = {name: len(self.states[name]) for name in needed}
         order, _ = elimination_order([factor.scope for factor in factors], arity, names)
