@@ -18,7 +18,7 @@ import pandas as pd
 import imsetlp
 from imsetlp.mip import FormulationName
 from imsetlp.mip.catalogue import installed
-from imsetlp.mip.formulating import check_formulation, formulate
+from imsetlp.mip.formulations import check_formulation, formulate
 from imsetlp.mip.generation import RowGeneration
 from imsetlp.mip.solver import Solver
 from imsetlp.problem import Problem, pose

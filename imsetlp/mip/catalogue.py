@@ -12,6 +12,7 @@ from imsetlp.runtime.extras import how_to_add
 
 _PULP_NAMES = {"highs": "HiGHS", "cbc": "PULP_CBC_CMD", "scip": "SCIP_PY"}
 _SHORT_NAMES = {long: short for short, long in _PULP_NAMES.items()}
+# PuLP cannot set the gap of these, but their own default is zero.
 _EXACT_BY_DEFAULT = ("GLPK_CMD", "PYGLPK")
 # Some of PuLP's interfaces take a zero for "not given".
 _NO_GAP = 1e-30
@@ -39,6 +40,7 @@ def installed_solver(name: object) -> str:
 
 
 def installed() -> list[str]:
+    """The names of the solvers that can be used here."""
     return [name for name in known_solvers() if pulp_solver(name).available()]
 
 
@@ -62,6 +64,7 @@ def closes_the_gap(name: str) -> bool:
 
 
 def version(name: str) -> str | None:
+    """The solver's version, or None where we know no way to ask for it."""
     if name == "highs":
         import highspy
 

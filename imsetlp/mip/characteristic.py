@@ -15,8 +15,12 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families, LocalScores
 from imsetlp.solvers.solve import tolerance
 
+# Departures from score equivalence may use up this share of the tolerance of a proof.
+_MISFIT_SHARE = 0.25
+
 
 def characteristic_formulation(scores: LocalScores) -> ImsetFormulation:
+    """The programme for these families, provided that their scores are score equivalent."""
     families = scores.families
     lattice, first = Lattice(families), families.n + 1
     base = families.score[families.worst]
@@ -40,7 +44,7 @@ def characteristic_formulation(scores: LocalScores) -> ImsetFormulation:
 
 
 def _inclusions(lattice: Lattice) -> csr_array:
-    """[set, subset]."""
+    """A matrix with a 1 at [set, subset] for each subset of each set."""
     subsets = [[lattice.index[s] for s in subsets_within(members)] for members in lattice.sets]
     starts = np.cumsum([0, *map(len, subsets)])
     return csr_array((np.ones(starts[-1]), np.concatenate(subsets), starts))
@@ -70,7 +74,7 @@ def _set_function(scores: LocalScores, lattice: Lattice, gain: Floats) -> Floats
 
 def _check_equivalent(names: tuple[str, ...], families: Families, misfit: Floats) -> None:
     ceiling = float(families.score[families.best].sum())
-    if families.best_of_each(misfit).sum() > tolerance(ceiling) / 4:
+    if families.best_of_each(misfit).sum() > _MISFIT_SHARE * tolerance(ceiling):
         raise InputError(
             "the characteristic formulation needs score-equivalent local scores, but those of "
             f"{names[families.child[misfit.argmax()]]!r} are off by {misfit.max():.2g}; "

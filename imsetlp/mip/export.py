@@ -10,7 +10,7 @@ from imsetlp.data.files import contents
 from imsetlp.errors import InputError
 from imsetlp.mip import FormulationName, formulation_named
 from imsetlp.mip.files import model_file, read_legend
-from imsetlp.mip.formulating import check_formulation, formulate
+from imsetlp.mip.formulations import check_formulation, formulate
 from imsetlp.mip.model import distinct
 from imsetlp.mip.solutions import ScoredNetwork, network_in
 from imsetlp.problem import Problem, pose

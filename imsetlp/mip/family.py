@@ -6,17 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.mip.formulation import Formulation
-from imsetlp.mip.model import Column, Constraint, Model, column_name, constraint
+from imsetlp.mip.model import Column, Constraint, Formulation, Model, column_name, constraint
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families, LocalScores
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
+# PuLP keeps an object for each column and term, so a larger model takes gigabytes to build.
 MOST_FAMILIES = 200_000
-_FAIR_PENALTY = 1e6
+# Solvers handle a cost of this size well, so no penalty is capped below it.
+_HARMLESS_PENALTY = 1e6
 
 
 class FamilyFormulation(Formulation):
+    """A binary column for each family, and a row for each variable that chooses one of its own."""
+
     def __init__(self, scores: LocalScores) -> None:
         self.scores, families = scores, scores.families
         if families.size > MOST_FAMILIES:
@@ -33,8 +36,10 @@ class FamilyFormulation(Formulation):
         self.model = Model(columns, float(best.sum()), rows)
 
     def costs_to_beat(self, score: float) -> Floats:
-        """No cost is positive, so a huge penalty rules its family out no better than a fair one."""
-        return np.maximum(self.model.costs, min(-_FAIR_PENALTY, 2 * (score - self.model.constant)))
+        """Cap huge penalties. No cost is positive, so the cap still rules their families out."""
+        return np.maximum(
+            self.model.costs, min(-_HARMLESS_PENALTY, 2 * (score - self.model.constant))
+        )
 
     def values_of(self, x: Floats) -> Floats:
         return x

@@ -14,17 +14,21 @@ from imsetlp.scores.families import LocalScores
 FORMAT, FORMAT_VERSION = "imsetlp-model", 1
 
 _COMMENT = {".mps": "*", ".lp": "\\"}
-_MARK, _WIDTH = " imsetlp |", 200
+# Each line of the legend starts with the mark. Readers limit a line's length, so it is cut up.
+_MARK, _LEGEND_WIDTH = " imsetlp |", 200
+# The longest name of a column that the LP format allows.
+_LONGEST_NAME = 255
 
 
 def model_file(model: Model, scores: LocalScores, suffix: str) -> bytes:
+    """The content of an ".mps" or ".lp" file, with the legend that `read_legend` reads."""
     # A fixed column is the one form of a constant that all readers take alike.
     one = Column("one", model.constant, 1, 1, integer=False)
     problem, _ = Model([*model.columns, one], 0.0, model.rows).to_pulp()
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "model")
         if suffix == ".lp":
-            problem.writeLP(str(draft), max_length=255)
+            problem.writeLP(str(draft), max_length=_LONGEST_NAME)
             text = draft.read_text()
         else:
             problem.writeMPS(str(draft))
@@ -32,7 +36,7 @@ def model_file(model: Model, scores: LocalScores, suffix: str) -> bytes:
             _, name, rest = draft.read_text().split("\n", 2)
             text = f"{name}\nOBJSENSE\n    MAX\n{rest}"
     legend = json.dumps(_legend(scores), separators=(",", ":"))
-    pieces = (legend[start : start + _WIDTH] for start in range(0, len(legend), _WIDTH))
+    pieces = (legend[k : k + _LEGEND_WIDTH] for k in range(0, len(legend), _LEGEND_WIDTH))
     return (text + "".join(f"{_COMMENT[suffix]}{_MARK}{piece}|\n" for piece in pieces)).encode()
 
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.mip.formulation import NEGLIGIBLE, Formulation
-from imsetlp.mip.model import Constraint, distinct
+from imsetlp.mip.model import Constraint, Formulation, distinct
 from imsetlp.mip.solver import Solver
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.bits import random_state
@@ -20,8 +19,14 @@ from imsetlp.solvers.branch_and_cut.point import Point, point_of, rounded_order
 from imsetlp.solvers.heuristics.annealing import OrderSearch, quick_choice
 from imsetlp.solvers.solve import Solution, tolerance
 
-_VIOLATED = 1e-4
-_SHARES = (1.0, 0.5, 0.2, 0.02)
+# A row is added only if it is violated by this much, well above any solver's own tolerance.
+_LEAST_VIOLATION = 1e-4
+# A family with less weight than this is not part of the point.
+_LEAST_WEIGHT = 1e-6
+# The points that are separated: these shares of the way from the incumbent to the solver's point.
+_SEPARATION_SHARES = (1.0, 0.5, 0.2, 0.02)
+# The solver's own error is taken to be at most this share of the tolerance of a proof.
+_SOLVER_ERROR_SHARE = 0.25
 # A fractional point arrives with as few as eight digits.
 _RELAXED_ERROR = 1e-6
 # Solvers fail on costs far above the first. Past the second, a float's last digit is over 1e-6.
@@ -30,6 +35,8 @@ _SAFE_COST, _LARGEST_COST = 1e9, 1e10
 
 @dataclass
 class Statistics:
+    """How much work row generation took."""
+
     relaxed_rounds: int = 0
     integer_rounds: int = 0
     nodes: int = 0
@@ -37,13 +44,17 @@ class Statistics:
 
 
 class RowGeneration:
-    """Linear programmes are cheap, so they find the rows first; integer ones then finish."""
+    """Solves a formulation with a general solver.
+
+    Linear relaxations are cheap, so they find the first rows. Once their point violates none,
+    integer programmes take over, until the optimum of the model is the score of a network.
+    """
 
     def __init__(self, formulation: Formulation, solver: Solver, watch: Watch) -> None:
         self._formulation, self._solver, self._watch = formulation, solver, watch
         self._families = families = formulation.scores.families
         self._random, self.statistics = random_state(), Statistics()
-        # A search over orders needs a way out for each variable, which a score file may not list.
+        # A search over orders needs each variable's empty parent set, which a file may not list.
         orderable = np.logical_or.reduceat(
             families.parents[:, 0] == families.n, families.start[:-1]
         )
@@ -83,6 +94,7 @@ class RowGeneration:
         self._watch.report(score=self._score, bound=max(self._bound, self._score))
 
     def _add(self, rows: Iterable[Constraint]) -> bool:
+        """Add rows to the model, and say whether any of them is new."""
         model = self._formulation.model
         before = len(model.rows)
         in_time = itertools.takewhile(lambda _: not self._watch.stopped, rows)
@@ -90,16 +102,16 @@ class RowGeneration:
         return len(model.rows) > before
 
     def _solve(self, relaxed: bool) -> Floats | None:
-        """The solver's point. Each model is a relaxation, so its optimum is a bound."""
+        """Solve the model and return its point. It is a relaxation, so its optimum is a bound."""
         model, statistics = self._formulation.model, self.statistics
         costs = self._formulation.costs_to_beat(self._score)
         unit = self._unit_for(costs)
-        answer = self._solver.solve(model.with_costs(costs / unit), relaxed, self._watch)
-        if answer is None:
+        point = self._solver.solve(model.with_costs(costs / unit), relaxed, self._watch)
+        if point is None:
             return None
-        values = answer.values if relaxed else np.rint(answer.values)
+        values = point.values if relaxed else np.rint(point.values)
         optimum = model.constant + float(costs @ values)
-        unseen = (unit - 1) * tolerance(0.0) / 4  # What a coarse unit may hide from the solver.
+        unseen = (unit - 1) * tolerance(0.0) * _SOLVER_ERROR_SHARE  # hidden by a coarse unit
         if relaxed:
             statistics.relaxed_rounds += 1
             statistics.root_bound = optimum
@@ -107,9 +119,9 @@ class RowGeneration:
             self._bound = min(self._bound, optimum + error + unseen)
         else:
             statistics.integer_rounds += 1
-            statistics.nodes += answer.nodes or 0
+            statistics.nodes += point.nodes or 0
             # Rounding may have cost something that the solver counted on.
-            unrounded = model.constant + float(costs @ answer.values)
+            unrounded = model.constant + float(costs @ point.values)
             if self._solver.closes_the_gap:
                 self._bound = min(self._bound, max(optimum, unrounded) + unseen)
         return values
@@ -127,17 +139,17 @@ class RowGeneration:
         return float(np.clip(largest / _SAFE_COST, 1.0, coarsest))
 
     def _violated(self, values: Floats) -> Iterator[Constraint]:
-        """Also separate points on the way to the best network, whose rows bind near the optimum."""
+        """Rows that the point violates. Those found nearer the incumbent tend to bind for good."""
         x = np.bincount(self._choice, minlength=self._families.size).astype(np.float64)
         best = self._formulation.values_of(x)
-        for share in _SHARES:
+        for share in _SEPARATION_SHARES:
             for row in self._separate(share * values + (1 - share) * best):
-                if row.violation(values) > _VIOLATED:
+                if row.violation(values) > _LEAST_VIOLATION:
                     yield row
 
     def _separate(self, values: Floats) -> Iterator[Constraint]:
         x, specific = self._formulation.family_weights(values)
-        support = np.flatnonzero(x > NEGLIGIBLE)
+        support = np.flatnonzero(x > _LEAST_WEIGHT)
         point = point_of(self._families.take(support), x[support])
         self._offer_networks(support, point)
         yield from specific

@@ -1,4 +1,8 @@
-"""A programme in the coordinates of an imset, of which w = u − δ_N + δ_∅ is an affine image."""
+"""What the standard and the characteristic formulation share.
+
+In both, the columns determine w = u − δ_N + δ_∅ by an affine map. Rows are written for w, and then
+carried back to the columns.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,9 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from imsetlp.mip.family import FamilyFormulation
-from imsetlp.mip.formulation import Formulation
 from imsetlp.mip.lattice import Lattice
-from imsetlp.mip.model import Constraint, Model, Sense, constraint, distinct
+from imsetlp.mip.model import Constraint, Formulation, Model, Sense, constraint, distinct
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.scores.families import LocalScores
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
@@ -17,6 +20,8 @@ from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 @dataclass
 class ImsetFormulation(Formulation):
+    """A programme whose columns are the coordinates of an imset."""
+
     scores: LocalScores
     model: Model
     lattice: Lattice
@@ -55,7 +60,7 @@ class ImsetFormulation(Formulation):
         return x, self._specific_rows(surpluses, deficits)
 
     def first_rows(self) -> Iterator[Constraint]:
-        """The specific rows that one set generates. They spare the first rounds."""
+        """The specific rows that one set generates. They save the first rounds of generation."""
         for node in range(self.lattice.size):
             yield from self._specific_rows([self.lattice.above(node)], [self.lattice.below(node)])
 

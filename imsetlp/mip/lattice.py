@@ -16,6 +16,7 @@ from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import Families
 
+# Rows are dense in the sets, so a larger lattice is too slow to write down, let alone to solve.
 MOST_SETS, MOST_INCLUSIONS = 20_000, 600_000
 _MOST_FLOW = 2**30  # scipy's flows are 32-bit integers
 
@@ -50,7 +51,11 @@ class Lattice:
         return _reached(self.arcs.T, node)
 
     def flow(self, w: Floats) -> tuple[Floats, Iterator[Ints], Iterator[Ints]]:
-        """A maximum flow, closed classes with a surplus, and complements of some with a deficit."""
+        """Send as much of w along the arcs as will go.
+
+        Returns the flow on each arc, then the closed classes that are left with a surplus, then
+        the complements of closed classes that are left with a deficit. Each is a violated row.
+        """
         whole = np.array_equal(w, np.rint(w))
         scale = 1.0 if whole else _MOST_FLOW / (2 * np.abs(w).sum())
         supply = np.rint(w * scale)

@@ -1,20 +1,28 @@
-"""One description of a mixed integer programme, which serves every solver and file."""
+"""A mixed integer programme as every solver and file takes it, and what a formulation adds."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from imsetlp.runtime.arrays import Floats, Ints
 
+if TYPE_CHECKING:  # The solver's process imports this module, and should not wait for numba.
+    from imsetlp.scores.families import LocalScores
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
+
 Sense = Literal["==", "<=", ">="]
 
 _SIGN = {"<=": -1, "==": 0, ">=": 1}  # also PuLP's codes
+# A smaller coefficient is what rounding left of a zero.
 _ROUNDING = 1e-11
 
 
 class Column(NamedTuple):
+    """A variable of the programme, with its coefficient in the objective and its bounds."""
+
     name: str
     cost: float
     lower: float
@@ -23,12 +31,15 @@ class Column(NamedTuple):
 
 
 class Constraint(NamedTuple):
+    """A row of the programme: Σ coefficient · column is `sense` to `bound`."""
+
     columns: Ints
     coefficients: Floats
     sense: Sense
     bound: float
 
     def violation(self, values: Floats) -> float:
+        """By how much a point breaks the row. It is at most 0 if the point meets it."""
         excess = float(values[self.columns] @ self.coefficients) - self.bound
         return abs(excess) if self.sense == "==" else -_SIGN[self.sense] * excess
 
@@ -50,7 +61,7 @@ class Model:
         return replace(self, columns=[column._replace(cost=cost) for column, cost in pairs])
 
     def to_pulp(self, relaxed: bool = False) -> tuple[Any, list[Any]]:
-        """The problem, less the constant, which PuLP would lose; and its variables in order."""
+        """PuLP's programme and its variables, in order. The constant is left out: PuLP loses it."""
         import pulp
 
         problem = pulp.LpProblem("imsetlp", pulp.LpMaximize)
@@ -70,6 +81,48 @@ class Model:
         return problem, variables
 
 
+class Formulation(ABC):
+    """A choice of columns in which each network of the scored families is an integer point.
+
+    `model` starts as a relaxation: every network meets its rows and has its score as the
+    objective, but other integer points may meet them too. Row generation cuts those off.
+    """
+
+    scores: "LocalScores"
+    model: Model
+
+    def first_rows(self) -> Iterable[Constraint]:
+        """Rows to add before the first solve, because generation would soon need them."""
+        return []
+
+    def costs_to_beat(self, score: float) -> Floats:
+        """The costs to give the solver, once a network with this score is known.
+
+        They may overrate a network that scores less, but never so far that it beats `score`.
+        """
+        return self.model.costs
+
+    @abstractmethod
+    def values_of(self, x: Floats) -> Floats:
+        """The values of the columns at the point with the family weights x[i,P]."""
+
+    @abstractmethod
+    def rank_rows(self, cuts: "Cuts") -> Iterable[Constraint]:
+        """Rank cuts, which include the cluster rows, written in these columns."""
+
+    @abstractmethod
+    def family_weights(self, values: Floats) -> tuple[Floats, Iterable[Constraint]]:
+        """The family weights x[i,P] that give a point, which are whole at an integer point.
+
+        If no weights give it, they account for as much of it as they can, and come with rows that
+        the point violates.
+        """
+
+    @abstractmethod
+    def complete_model(self) -> Model:
+        """A model in which every integer point is a network, so that it needs no further rows."""
+
+
 def constraint(coefficients: Floats, sense: Sense, bound: float) -> Constraint:
     """A row, from a coefficient for each column."""
     columns = np.flatnonzero(np.abs(coefficients) > _ROUNDING)
@@ -77,7 +130,7 @@ def constraint(coefficients: Floats, sense: Sense, bound: float) -> Constraint:
 
 
 def distinct(rows: Iterable[Constraint]) -> list[Constraint]:
-    """The rows, less repeats and those with no column."""
+    """The rows without repeats, and without those that have no column."""
     by_content = {
         (row.columns.tobytes(), row.coefficients.tobytes(), row.sense, row.bound): row
         for row in rows
@@ -87,5 +140,5 @@ def distinct(rows: Iterable[Constraint]) -> list[Constraint]:
 
 
 def column_name(letter: str, variables: Iterable[int]) -> str:
-    """Variables go by number, so the name is safe in a file whatever the table calls them."""
+    """A name such as x_3_0_2. Numbers are safe in any file, and the table's own names are not."""
     return letter + "_" + "_".join(map(str, variables))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def by_programme(
     problem: Problem, name: FormulationName, solver_name: str, gap: float, watch: Watch
 ) -> Prove:
-    from imsetlp.mip.formulating import check_formulation, formulate
+    from imsetlp.mip.formulations import check_formulation, formulate
     from imsetlp.mip.generation import RowGeneration
     from imsetlp.mip.solver import Solver
     from imsetlp.solvers.branch_and_cut.search import root_cuts

@@ -16,7 +16,10 @@ _NUMBER = r"([-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?)"
 # CBC puts a number before the name, and marks a value out of bounds with stars.
 _VALUE = re.compile(rf"(?m)^[ \t*0-9]*([xu]_[0-9_]*)[ \t]+{_NUMBER}")
 _OBJECTIVE = re.compile(rf"(?i)objective(?: value)?:?[ \t]+{_NUMBER}")
-_INTEGRALITY, _AGREEMENT = 1e-4, 1e-6
+# How far a value may lie from a whole number: ten times the loosest default of the three solvers.
+_INTEGRALITY = 1e-4
+# The relative difference allowed between the objective in the file, which is rounded, and ours.
+_AGREEMENT = 1e-6
 
 
 class ScoredNetwork(NamedTuple):

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, eye_array
 
 from imsetlp.imsets import cluster_rows, equality_rows, specific_rows
 from imsetlp.mip.imset import ImsetFormulation
-from imsetlp.mip.lattice import Lattice, check_size, padded, with_subsets
+from imsetlp.mip.lattice import MOST_INCLUSIONS, Lattice, check_size, padded, with_subsets
 from imsetlp.mip.model import Column, Constraint, Model, column_name, distinct
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.extensions import Members
@@ -21,9 +21,10 @@ _MOST_LISTED_AT_FIRST, _MOST_LISTED = 4, 5
 
 
 class StandardFormulation(ImsetFormulation):
-    """A set that no family may have is no column: u is zero there, or one at N.
+    """A column u(T) for each set T that a family may contain.
 
-    The terms s_D and t_D(N) u(N) then cancel, and neither is ever computed.
+    On the other sets u is fixed: it is 1 at N and 0 elsewhere. The terms s_D and t_D(N) u(N) then
+    cancel, and neither is ever computed.
     """
 
     def __init__(self, vector: DataVector) -> None:
@@ -75,7 +76,10 @@ class StandardFormulation(ImsetFormulation):
 
 
 def check_standard_fits(n: int, max_parents: int) -> None:
-    counts = [math.comb(n, size) for size in range(min(max_parents + 2, 20))]
+    """Refuse a programme with too many sets, without listing them."""
+    # One set of this size has too many subsets by itself, so larger ones need no counting.
+    largest = min(max_parents + 1, MOST_INCLUSIONS.bit_length())
+    counts = [math.comb(n, size) for size in range(largest + 1)]
     check_size(sum(counts), sum(count << size for size, count in enumerate(counts)))
 
 

@@ -7,7 +7,7 @@ import pytest
 from imsetlp import BIC, InputError, data_vector, learn
 from imsetlp.mip.characteristic import characteristic_formulation
 from imsetlp.mip.family import FamilyFormulation
-from imsetlp.mip.formulating import formulate
+from imsetlp.mip.formulations import formulate
 from imsetlp.mip.generation import RowGeneration
 from imsetlp.mip.solver import Solver
 from imsetlp.mip.standard import StandardFormulation
@@ -42,7 +42,7 @@ def unaided(monkeypatch):
     monkeypatch.setattr("imsetlp.mip.generation.OrderSearch", lambda *_: None)
 
 
-def stated(name, data, score=None, max_parents=None):
+def stated(name, data, score="bdeu", max_parents=None):
     problem = pose(data, score, max_parents, 1)
     scores = problem.local_scores(problem.max_parents, Watch())
     return formulate(name, problem, scores, Watch()), scores

@@ -8,9 +8,8 @@ import pulp
 import pytest
 
 from imsetlp import InputError, learn
-from imsetlp.mip import worker
 from imsetlp.mip.model import Column, Model
-from imsetlp.mip.solver import Solver
+from imsetlp.mip.solver import Solver, _solve
 from tests.problems import random_table, slow_bdeu
 
 
@@ -67,25 +66,26 @@ def test_ctrl_c_gives_a_network_and_a_true_bound_and_ends_the_solver(solver):
             signal.raise_signal(signal.SIGINT)
 
     others = set(psutil.Process().children())
-    result = learn(
-        frame, formulation="standard", solver=solver, progress=press_once_there_is_a_bound
-    )
+    programme = {"formulation": "standard", "solver": solver, "score": "bdeu"}
+    result = learn(frame, **programme, progress=press_once_there_is_a_bound)
     assert result.status == "interrupted"
-    assert result.score - 1e-6 <= learn(frame).score <= result.bound
+    assert result.score - 1e-6 <= learn(frame, score="bdeu").score <= result.bound
     assert result.score == pytest.approx(sum(slow_bdeu(frame, *f) for f in result.parents.items()))
-    assert set(pressed) > others == set(psutil.Process().children())
+    started = set(pressed) - others
+    assert started and not psutil.wait_procs(started, timeout=60)[1]
 
 
 def test_a_gap_limit_brackets_the_optimum():
     frame = random_table(1, 7, rows=2000)
-    result = learn(frame, formulation="standard", gap=200)
+    result = learn(frame, score="bdeu", formulation="standard", gap=200)
     assert result.status == "gap_limit"
-    assert result.score - 1e-6 <= learn(frame).score <= result.bound <= result.score + 200
+    optimum = learn(frame, score="bdeu").score
+    assert result.score - 1e-6 <= optimum <= result.bound <= result.score + 200
 
 
 def test_a_solver_with_an_unknown_gap_proves_nothing(monkeypatch):
     monkeypatch.setattr("imsetlp.mip.solver.closes_the_gap", lambda _: False)
-    assert learn(random_table(1, 5), solver="highs").status == "gap_limit"
+    assert learn(random_table(1, 5), score="bdeu", solver="highs").status == "gap_limit"
 
 
 def test_a_run_that_was_cut_short_is_no_answer(monkeypatch):
@@ -94,20 +94,20 @@ def test_a_run_that_was_cut_short_is_no_answer(monkeypatch):
         return pulp.LpStatusOptimal
 
     monkeypatch.setattr(pulp.HiGHS, "actualSolve", stop_early)
-    reply = worker._solve("highs", Model([Column("x_0", 1, 0, 1)], 0, []), relaxed=False)
-    assert reply == "it ended with 'Solution Found'"
+    with pytest.raises(InputError, match="it ended with 'Solution Found'"):
+        _solve("highs", Model([Column("x_0", 1, 0, 1)], 0, []), relaxed=False)
 
 
 def test_a_solver_that_dies_is_an_error(monkeypatch):
     solve = Solver.solve
 
     def after_a_crash(self, *arguments):
-        self._process.kill()
+        self._worker._process.kill()
         return solve(self, *arguments)
 
     monkeypatch.setattr(Solver, "solve", after_a_crash)
-    with pytest.raises(InputError, match="highs failed: its process died"):
-        learn(random_table(1, 5), solver="highs")
+    with pytest.raises(InputError, match="highs failed: its process ended with signal 9"):
+        learn(random_table(1, 5), score="bdeu", solver="highs")
 
 
 def test_the_commands(run, tmp_path):
