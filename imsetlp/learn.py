@@ -13,8 +13,10 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.mip import FormulationName
-from imsetlp.problem import KnowledgeSource, Problem, TableProblem, pose
-from imsetlp.result import Result, Status
+from imsetlp.problem import KnowledgeSource, ListedProblem, Problem, TableProblem, pose
+from imsetlp.report.claims import LISTED_SETS, proof_of
+from imsetlp.result import Result
+from imsetlp.result_parts import Settings, Snapshot, Status
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.parent_limit import ParentLimit
@@ -97,16 +99,21 @@ def learn(
         )
         job = Job(problem, request, _first_graph(start, problem), watch)
     found = watch.run(job.run, progress, job.found)
+    status, settings = _status(found, request, watch), _settings(problem, request, watch)
+    if proof:
+        settings["certificate"] = job.certifier.save(proof, found.dag)
+    listed, answers = isinstance(problem, ListedProblem), job.follow_ups()
     return Result(
-        _status(found, request, watch),
+        status,
         *found,
-        settings=_settings(problem, request, watch)
-        | ({"certificate": job.certifier.save(proof, found.dag)} if proof else {}),
+        proof=proof_of(status, settings, listed=listed),
+        settings=settings,
+        covers=LISTED_SETS if listed and answers.keys() & {"margins", "top"} else None,
         data=problem.data_record(),
         seconds=watch.seconds | {"total": watch.elapsed},
         history=_history(found, watch),
         table=problem.table if isinstance(problem, TableProblem) else None,
-        **job.follow_ups(),
+        **answers,
     )
 
 
@@ -123,19 +130,22 @@ def _status(found: Found, request: Request, watch: Watch) -> Status:
     return watch.reason or ("heuristic" if request.heuristic else "gap_limit")
 
 
-def _settings(problem: Problem, request: Request, watch: Watch) -> dict[str, Any]:
-    return {
-        "score": problem.criterion_record(),
-        "max_parents": problem.limit_in_force,
-        **({"knowledge": problem.knowledge.to_dict()} if problem.knowledge else {}),
-        "time_limit": watch.time_limit,
-        "threads": watch.threads,
+def _settings(problem: Problem, request: Request, watch: Watch) -> Settings:
+    knowledge: dict[str, Any] = (
+        {"knowledge": problem.knowledge.to_dict()} if problem.knowledge else {}
+    )
+    return Settings(
+        score=problem.criterion_record(),
+        max_parents=problem.limit_in_force,
+        **knowledge,
+        time_limit=watch.time_limit,
+        threads=watch.threads,
         **request.record(),
-    }
+    )
 
 
-def _history(found: Found, watch: Watch) -> list[dict[str, Any]]:
+def _history(found: Found, watch: Watch) -> list[Snapshot]:
     changes = watch.history[:: 1 + len(watch.history) // _MOST_HISTORY]
     ended = watch.history[-1].seconds if changes else watch.elapsed
     last = Progress(seconds=ended, score=found.score, bound=found.bound)
-    return [{"seconds": p.seconds, "score": p.score, "bound": p.bound} for p in [*changes, last]]
+    return [Snapshot(seconds=p.seconds, score=p.score, bound=p.bound) for p in [*changes, last]]

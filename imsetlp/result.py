@@ -6,23 +6,34 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+
+import msgspec
 
 from imsetlp import interop
 from imsetlp.data import Table
 from imsetlp.data.writing import check_not_input
-from imsetlp.errors import InputError, check_version
+from imsetlp.errors import InputError
+from imsetlp.formats import RESULT, Record, json_text, load_json
 from imsetlp.graphs import DAG, EssentialGraph, essential_graph
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.imsets import Imset, standard_imset
-from imsetlp.interop.graphs import RESULT_FORMAT, RESULT_VERSION
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import oriented
 from imsetlp.knowledge.statements import Knowledge
+from imsetlp.report.claims import LISTED_SETS, proof_of
 from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
-from imsetlp.report.records import json_text
-from imsetlp.report.shapes import check_shape
 from imsetlp.report.text import summary
+from imsetlp.result_parts import (
+    Margin,
+    Posterior,
+    Proof,
+    RankedNetwork,
+    RankingSummary,
+    Settings,
+    Snapshot,
+    Status,
+)
 from imsetlp.scores.catalogue import criterion_from_settings
 from imsetlp.scores.criterion import Criterion, CriterionRecord
 from imsetlp.solvers.solve import tolerance
@@ -30,33 +41,35 @@ from imsetlp.solvers.solve import tolerance
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
 
-Status = Literal["optimal", "heuristic", "gap_limit", "time_limit", "memory_limit", "interrupted"]
-
-_OPTIONAL = ("knowledge_cost", "margins", "top", "ranking", "posterior", "history")
+_OPTIONAL = ("knowledge_cost", "margins", "top", "ranking", "covers", "posterior", "history")
 
 
 @dataclass(frozen=True, repr=False)
 class Result:
     """A network, its score, and how much is proved about it.
 
-    `bound` is at least the score of every network that `settings` allow, or None if scoring was
-    cut short. `status` is "optimal" when `gap` is at most 1e-6 + 1e-12·|score|.
+    `bound` is at least the score of every network that `settings` allow, or None if no such bound
+    is known. `status` is "optimal" when `gap` is at most 1e-6 + 1e-12·|score|, and `proof` says in
+    words what was proved. Where the runners-up and the margins do not cover all allowed networks,
+    `covers` names those that they do.
     """
 
     status: Status
     dag: DAG
     score: float
     bound: float | None
-    settings: dict[str, Any]
+    proof: Proof
+    settings: Settings
     data: dict[str, Any]
     seconds: dict[str, float]
-    history: list[dict[str, Any]] | None = None
+    history: list[Snapshot] | None = None
     # These are None unless they were asked for.
     knowledge_cost: float | None = None
-    margins: list[dict[str, Any]] | None = None
-    top: list[dict[str, Any]] | None = None
-    ranking: dict[str, Any] | None = None
-    posterior: dict[str, Any] | None = None
+    margins: list[Margin] | None = None
+    top: list[RankedNetwork] | None = None
+    ranking: RankingSummary | None = None
+    covers: str | None = None
+    posterior: Posterior | None = None
     # In memory only, so that the network can be fitted.
     table: Table | None = field(default=None, compare=False)
 
@@ -78,7 +91,7 @@ class Result:
         as well as `dag`.
         """
         given = []
-        if "forbidden_arrows" in (self.settings["score"] or {}):
+        if "forbidden_arrows" in (self.settings.score or {}):
             kinds = {name: column["kind"] for name, column in self.data["columns"].items()}
             given = [(a, b) for a, b in self.dag.arrows if kinds[a] != kinds[b]]
         if not self.knowledge:
@@ -87,7 +100,7 @@ class Result:
 
     @cached_property
     def knowledge(self) -> Knowledge:
-        return Knowledge(**self.settings.get("knowledge") or {})
+        return Knowledge(**self.settings.knowledge or {})
 
     @property
     def criterion(self) -> Criterion | None:
@@ -95,7 +108,7 @@ class Result:
 
         It is None too in a loaded result whose prior was a table, a network or a function.
         """
-        record = self.settings["score"]
+        record = self.settings.score
         return record.criterion if isinstance(record, CriterionRecord) else None
 
     def fit(self, data: object = None, **options: Any) -> "FittedNetwork":
@@ -135,9 +148,9 @@ class Result:
         """The result in the plain types of JSON."""
         parts = ["arrows", "edges", *(["by_knowledge"] if self.knowledge else [])]
         return {
-            "format": RESULT_FORMAT,
-            "format_version": RESULT_VERSION,
+            **RESULT.header(),
             "status": self.status,
+            "proof": self.proof,
             "score": self.score,
             "bound": self.bound,
             "gap": self.gap,
@@ -184,14 +197,13 @@ class Result:
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> "Result":
         """The result that `to_dict` described."""
-        if record.get("format") != RESULT_FORMAT:
-            raise InputError("it is not a result; `imsetlp learn -o FILE.json` saves one")
-        check_version(record["format_version"], RESULT_VERSION)
-        check_shape(record)
-        settings = record["settings"] | {"score": _with_criterion(record["settings"]["score"])}
-        plain = ("status", "score", "bound", "data", "seconds", *_OPTIONAL)
-        fields = {key: record[key] for key in plain if key in record}
-        result = Result(dag=DAG(record["parents"]), settings=settings, **fields)
+        if RESULT.check(record) == 1:
+            record = _from_version_1(record)
+        saved = _SavedResult.from_dict(record)
+        msgspec.convert(saved.data, _SavedData)
+        saved.settings["score"] = _with_criterion(saved.settings.score)
+        plain = ("status", "score", "bound", "proof", "settings", "data", "seconds", *_OPTIONAL)
+        result = Result(dag=DAG(saved.parents), **{key: getattr(saved, key) for key in plain})
         _check_agreement(result, record)
         return result
 
@@ -216,9 +228,52 @@ def load(path: str | os.PathLike[str]) -> Result:
     >>> load("result.json").essential_graph.edges
     (('rain', 'wet'),)
     """
-    from imsetlp.formats import load_json
-
     return load_json(path, Result.from_dict, "a result in JSON")
+
+
+class _SavedResult(Record):
+    status: Status
+    score: float
+    bound: float | None
+    gap: float | None
+    proof: Proof
+    parents: dict[str, list[str]]
+    standard_imset: list[Any]
+    settings: Settings
+    data: dict[str, Any]
+    seconds: dict[str, float]
+    history: list[Snapshot] | None = None
+    knowledge_cost: float | None = None
+    margins: list[Margin] | None = None
+    top: list[RankedNetwork] | None = None
+    ranking: RankingSummary | None = None
+    covers: str | None = None
+    posterior: Posterior | None = None
+
+
+class _SavedColumn(TypedDict):
+    kind: str
+    states: NotRequired[list[str]]
+
+
+class _SavedData(TypedDict):
+    """The keys of `data` on which the reports rely."""
+
+    source: str
+    columns: NotRequired[dict[str, _SavedColumn]]
+    columns_left_out: NotRequired[list[str]]
+    weights: NotRequired[bool | str]
+
+
+def _from_version_1(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Version 1 had no `proof`. Its status spoke of the limit in its settings, whoever chose it."""
+    settings, listed = Settings.from_dict(record["settings"]), "parent_sets" in record["data"]
+    covers = LISTED_SETS if listed and record.keys() & {"margins", "top"} else None
+    return {
+        **record,
+        "proof": proof_of(record["status"], settings, listed=listed),
+        "covers": covers,
+    }
 
 
 def _with_criterion(settings: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -237,8 +292,9 @@ def _check_agreement(result: Result, record: Mapping[str, Any]) -> None:
     again = json.loads(result.to_json())
     closed = result.gap is not None and result.gap <= tolerance(result.score)
     sound = {key: again[key] == record[key] for key in ("gap", "standard_imset")}
-    sound["status"] = result.status in get_args(Status) and (closed or result.status != "optimal")
+    sound["status"] = closed or result.status != "optimal"
+    sound["proof"] = result.proof.statement.startswith("optimal") == (result.status == "optimal")
     sound["ranking"] = (result.top is None) == (result.ranking is None)
     for key in (key for key, agrees in sound.items() if not agrees):
         raise InputError(f"the result is damaged: {key!r} does not agree with the rest")
-    summary(again)  # Whatever cannot be printed is damaged too.
+    repr(result)  # Whatever cannot be printed is damaged too.

@@ -114,7 +114,7 @@ def test_the_result_and_its_json(tmp_path):
     result.save(tmp_path / "result.json")
     saved = json.loads((tmp_path / "result.json").read_text())
     assert saved == result.to_dict()
-    assert (saved["format"], saved["format_version"]) == ("imsetlp-result", 1)
+    assert (saved["format"], saved["format_version"]) == ("imsetlp-result", 2)
     assert saved["parents"]["lonely"] == []
     assert saved["gap"] == saved["bound"] - saved["score"]
     assert saved["settings"]["score"] == {"name": "bdeu", "ess": 2}

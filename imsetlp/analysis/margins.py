@@ -1,12 +1,11 @@
 """What the best network would lose without each of its edges, and what the knowledge cost."""
 
-from typing import Any
-
 from imsetlp.graphs import DAG, Arrow
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import oriented
 from imsetlp.knowledge.witness import ClashError, witness
 from imsetlp.problem import Problem
+from imsetlp.result_parts import Margin
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found, Optimum, by_own_solver
@@ -30,7 +29,7 @@ class Variations:
         free = self._best_under(self._problem.model_constraints)
         return None if self._watch.stopped or not free else max(0.0, free.score - self._best.score)
 
-    def margins(self) -> list[dict[str, Any]] | None:
+    def margins(self) -> list[Margin] | None:
         """None if the watch stops."""
         problem, dag = self._problem, self._best.dag
         arrows = dag.arrows
@@ -40,7 +39,7 @@ class Variations:
         margins = self._watch.map(lambda arrow: self._margin(arrow, arrow in compelled), arrows)
         return None if self._watch.stopped else margins
 
-    def _margin(self, arrow: Arrow, compelled: bool) -> dict[str, Any]:
+    def _margin(self, arrow: Arrow, compelled: bool) -> Margin:
         tail, head = ([self._problem.names.index(name)] for name in arrow)
         turned = self._problem.constraints.banning(Ban(tail, head))
         otherwise = self._best_under(turned) if compelled else None
@@ -48,8 +47,13 @@ class Variations:
             apart: Found | None = otherwise
         else:
             apart = self._best_under(turned.banning(Ban(head, tail)))
-        losses = {"adjacency": self._loss(apart), "direction": self._loss(otherwise)}
-        return {"from": arrow[0], "to": arrow[1], "compelled": compelled, **losses}
+        return Margin(
+            tail=arrow[0],
+            head=arrow[1],
+            compelled=compelled,
+            adjacency=self._loss(apart),
+            direction=self._loss(otherwise),
+        )
 
     def _loss(self, found: Found | None) -> float | None:
         return None if found is None else max(0.0, self._best.score - found.score)

@@ -13,6 +13,7 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.graphs.numbered import Pair, arrows_in
 from imsetlp.problem import Problem
+from imsetlp.result_parts import ArrowProbability, Posterior
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.subsets import subsets_of
@@ -40,7 +41,7 @@ def check_posterior(problem: Problem) -> None:
         raise InputError(f"{_OPTION} does not go with knowledge of ancestors, such as 'A~>B'")
 
 
-def posterior(problem: Problem, dag: DAG, watch: Watch) -> dict[str, Any] | None:
+def posterior(problem: Problem, dag: DAG, watch: Watch) -> Posterior | None:
     """The record for a result whose network is `dag`, or None if the watch stops first."""
     graphs = _all_graphs(problem, watch)
     if watch.stopped:
@@ -57,15 +58,15 @@ def posterior(problem: Problem, dag: DAG, watch: Watch) -> dict[str, Any] | None
     arrows, log_prior, log_class, class_size = watch.map(operator.call, jobs)
     if watch.stopped:
         return None
-    return {
-        "arrows": [
-            {"from": tail, "to": head, "probability": float(arrows[child, parent])}
+    return Posterior(
+        arrows=[
+            ArrowProbability(tail=tail, head=head, probability=float(arrows[child, parent]))
             for (parent, tail), (child, head) in permutations(enumerate(problem.names), 2)
         ],
-        "optimal_class": min(1.0, math.exp(log_class - joint.log_total)),
-        "optimal_class_size": int(class_size),
-        "log_evidence": joint.log_total - log_prior,
-    }
+        optimal_class=min(1.0, math.exp(log_class - joint.log_total)),
+        optimal_class_size=int(class_size),
+        log_evidence=joint.log_total - log_prior,
+    )
 
 
 def _all_graphs(problem: Problem, watch: Watch) -> DagSpace:

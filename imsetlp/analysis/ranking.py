@@ -14,6 +14,7 @@ from imsetlp.graphs.dag import parent_lists
 from imsetlp.knowledge.cases import Case
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.problem import Problem
+from imsetlp.result_parts import EdgeShare, RankedNetwork, RankingSummary
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found
@@ -79,21 +80,21 @@ class Ranking:
         shares = (weights / weights.sum()).tolist()
         evidence = [found.score - problem.log_prior(found.dag) for found in networks]
         top = [
-            {
-                "score": found.score,
-                "parents": parent_lists(found.dag),
-                "bayes_factor": math.exp(min(_LARGEST_LOG, own - evidence[0])),
-                "log_bayes_factor": own - evidence[0],
-                "share": share,
-            }
+            RankedNetwork(
+                score=found.score,
+                parents=parent_lists(found.dag),
+                bayes_factor=math.exp(min(_LARGEST_LOG, own - evidence[0])),
+                log_bayes_factor=own - evidence[0],
+                share=share,
+            )
             for found, own, share in zip(networks, evidence, shares, strict=True)
         ]
-        ranking = {
-            "of": "equivalence classes" if problem.score_equivalent else "DAGs",
-            "complete": complete,
-            "cap": self._most,
-            "edge_shares": self._edge_shares(networks, shares),
-        }
+        ranking = RankingSummary(
+            of="equivalence classes" if problem.score_equivalent else "DAGs",
+            complete=complete,
+            cap=self._most,
+            edge_shares=self._edge_shares(networks, shares),
+        )
         return {"top": top, "ranking": ranking}
 
     def _keep(self, listed: list[Found]) -> None:
@@ -115,7 +116,7 @@ class Ranking:
             return dag.arrows
         return essential_graph(dag, known_arrows(dag, self._problem.constraints)).arrows
 
-    def _edge_shares(self, networks: list[Found], shares: list[float]) -> list[dict[str, Any]]:
+    def _edge_shares(self, networks: list[Found], shares: list[float]) -> list[EdgeShare]:
         present: dict[Arrow, float] = defaultdict(float)
         directed: dict[Arrow, float] = defaultdict(float)
         for (dag, *_), share in zip(networks, shares, strict=True):
@@ -126,9 +127,17 @@ class Ranking:
         edges = []
         for pair, share in sorted(present.items(), key=lambda item: (-round(item[1], 9), item[0])):
             tail, head = max(pair, pair[::-1], key=directed.__getitem__)
-            ways = {"forward": directed[tail, head], "backward": directed[head, tail]}
-            edge = {"from": tail, "to": head, "directed": ways["forward"] > share / 2 + 1e-9}
-            edges.append(edge | {"share": min(1.0, share)} | ways)
+            forward, backward = directed[tail, head], directed[head, tail]
+            edges.append(
+                EdgeShare(
+                    tail=tail,
+                    head=head,
+                    directed=forward > share / 2 + 1e-9,
+                    share=min(1.0, share),
+                    forward=forward,
+                    backward=backward,
+                )
+            )
         return edges
 
 

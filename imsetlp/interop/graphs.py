@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from imsetlp.data.files import contents, decoded, extension
-from imsetlp.errors import InputError, check_version, located
+from imsetlp.errors import InputError, located
+from imsetlp.formats import RESULT
 from imsetlp.graphs import DAG, EssentialGraph, GraphLike, as_dag
 from imsetlp.interop.objects import foreign_graph
 from imsetlp.interop.partial import extension_of
 from imsetlp.interop.texts import from_edge_list, from_graphml, from_model_string
 
 GraphSource: TypeAlias = GraphLike | EssentialGraph | str | os.PathLike[str]
-
-RESULT_FORMAT, RESULT_VERSION = "imsetlp-result", 1
 
 _READERS = {".csv": from_edge_list, ".graphml": from_graphml}
 
@@ -68,9 +67,9 @@ def _from_json(text: str) -> tuple[DAG, dict[str, Any]]:
     parents = _parents_in(record)
     if not isinstance(parents, Mapping) or not all(map(_is_names, parents.values())):
         raise InputError('it needs "parents", with a list of names for each variable')
-    if record.get("format") != RESULT_FORMAT:
+    if not RESULT.claims(record):
         return DAG(parents), {}
-    check_version(record.get("format_version"), RESULT_VERSION)
+    RESULT.check(record)
     return DAG(parents), record
 
 

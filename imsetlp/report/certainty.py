@@ -7,7 +7,7 @@ from imsetlp.graphs import DAG, essential_graph
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.report.records import Record, forbids_arrows, lists_parent_sets
+from imsetlp.report.records import Record, forbids_arrows
 from imsetlp.report.words import aligned, link
 
 LEAST_PROBABILITY = 0.01
@@ -110,4 +110,4 @@ def _posterior(result: Record) -> Iterator[str]:
 
 
 def _among(result: Record) -> str:
-    return ", among the listed parent sets" if lists_parent_sets(result) else ""
+    return f", among {result['covers']}" if "covers" in result else ""

@@ -5,18 +5,12 @@ from collections import defaultdict
 from itertools import accumulate
 
 from imsetlp.report.certainty import certainty
-from imsetlp.report.records import Record, forbids_arrows, is_score_equivalent, lists_parent_sets
+from imsetlp.report.claims import verdict
+from imsetlp.report.records import Record, forbids_arrows, is_score_equivalent
 from imsetlp.report.words import aligned, counted, link, shown, with_parents
 
 _WIDTH, _TAB_STOP, _GUTTER = 94, 16, 3
 _MOST_LINES = 28
-_STOPPED = {
-    "heuristic": "A heuristic's network",
-    "gap_limit": "Stopped at the gap limit",
-    "time_limit": "Stopped at the time limit",
-    "memory_limit": "Stopped for lack of memory",
-    "interrupted": "Interrupted",
-}
 
 # The settings that ask for more than the network, and where each answer goes.
 _FOLLOW_UPS = {
@@ -30,7 +24,9 @@ _FOLLOW_UPS = {
 
 def headline(result: Record) -> list[str]:
     """The verdict and its circumstances, which head the summary."""
-    return [_verdict(result), _figures(result), _circumstances(result), *_remarks(result)]
+    proof = result["proof"]
+    lines = [verdict(result["status"], proof), _figures(result), _circumstances(result)]
+    return [*lines, *filter(None, [proof.next_step]), *_remarks(result)]
 
 
 def summary(result: Record) -> str:
@@ -55,26 +51,10 @@ def evaluation_summary(evaluation: Record) -> str:
     return "\n".join([*lines, *aligned(shares, "rl")])
 
 
-def _verdict(result: Record) -> str:
-    limit = result["settings"]["max_parents"]
-    scope = "all networks"
-    if limit is not None:
-        scope = f"networks with at most {counted(limit, 'parent')}"
-    if lists_parent_sets(result):
-        scope = "the listed parent sets" + ("" if limit is None else f", in {scope}")
-    if "knowledge" in result["settings"]:
-        scope += ", given the knowledge"
-    if result["status"] == "optimal":
-        return f"This network is optimal among {scope}."
-    return f"{_STOPPED[result['status']]}: the best found among {scope}, not proven."
-
-
 def _figures(result: Record) -> str:
     if result["bound"] is None:
-        cause = (
-            "a heuristic proves none" if "seed" in result["settings"] else "scoring did not finish"
-        )
-        return f"score {result['score']:.4f}   no bound, as {cause}"
+        cause = ", as a heuristic proves none" if result["settings"].is_heuristic else ""
+        return f"score {result['score']:.4f}   no bound{cause}"
     return f"score {result['score']:.4f}   bound {result['bound']:.4f}   gap {result['gap']:.4f}"
 
 

@@ -66,17 +66,16 @@ def with_every_part(result):
     (first, second), *_ = arrows = result.dag.arrows
     fewer = result.parents | {second: [p for p in result.parents[second] if p != first]}
     score, pairs = result.score, permutations(result.parents, 2)
-    return replace(
-        result,
-        settings=result.settings | {"knowledge": {"require": [[first, "->", second]]}},
-        history=[
+    parts = {
+        "settings": result.settings | {"knowledge": {"require": [[first, "->", second]]}},
+        "history": [
             {"seconds": 0.1, "score": score - 40, "bound": None},
             {"seconds": 0.3, "score": score - 5, "bound": score + 30},
             {"seconds": 0.5, "score": score, "bound": score + 8},
             {"seconds": 0.9, "score": score, "bound": score},
         ],
-        knowledge_cost=1.25,
-        margins=[
+        "knowledge_cost": 1.25,
+        "margins": [
             {
                 "from": a,
                 "to": b,
@@ -86,7 +85,7 @@ def with_every_part(result):
             }
             for k, (a, b) in enumerate(arrows)
         ],
-        top=[
+        "top": [
             {
                 "score": score,
                 "parents": result.parents,
@@ -102,13 +101,22 @@ def with_every_part(result):
                 "share": 0.25,
             },
         ],
-        ranking={
+        "ranking": {
             "of": "equivalence classes",
             "complete": True,
             "cap": 2,
-            "edge_shares": [{"from": first, "to": second, "share": 0.75, "directed": True}],
+            "edge_shares": [
+                {
+                    "from": first,
+                    "to": second,
+                    "share": 0.75,
+                    "directed": True,
+                    "forward": 0.75,
+                    "backward": 0.0,
+                }
+            ],
         },
-        posterior={
+        "posterior": {
             "arrows": [
                 {"from": a, "to": b, "probability": 0.875 * ((a, b) in arrows)} for a, b in pairs
             ],
@@ -116,4 +124,6 @@ def with_every_part(result):
             "optimal_class_size": 4,
             "log_evidence": score - 9,
         },
-    )
+    }
+    loaded = imsetlp.Result.from_dict(result.to_dict() | parts)
+    return replace(loaded, table=result.table)

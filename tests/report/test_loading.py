@@ -74,7 +74,8 @@ def test_a_prior_that_was_not_saved_is_asked_for(tmp_path):
 @pytest.mark.parametrize("name", ["bge", "score_file", "structure_prior"])
 def test_results_of_the_first_release_open_whole(name, tmp_path):
     result = load(RELEASED / f"{name}.json")
-    assert result.to_dict() == json.loads((RELEASED / f"{name}.json").read_text())
+    saved = json.loads((RELEASED / f"{name}.json").read_text())
+    assert result.to_dict() == saved | {"format_version": 2, "proof": result.proof}
     assert (result.criterion is None) == (name == "score_file")
     result.save(tmp_path / "a.html")
     assert "need the data" in (tmp_path / "a.html").read_text()
@@ -83,17 +84,17 @@ def test_results_of_the_first_release_open_whole(name, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "version 2; upgrade"),
+        ({"format_version": 3}, "version 3; upgrade"),
         ({"format": "imsetlp-network"}, "not a result"),
-        ({"score": "high"}, "damaged at 'score'"),
+        ({"score": "high"}, "damaged.*score"),
         ({"score": float("nan")}, "damaged"),
         ({"bound": 0.0}, "'gap' does not agree"),
         ({"bound": None, "gap": None}, "'status' does not agree"),
-        ({"status": "fine"}, "'status' does not agree"),
+        ({"status": "fine"}, "damaged.*status"),
         ({"standard_imset": []}, "'standard_imset' does not agree"),
         ({"parents": {"A": ["B"], "B": ["A"]}}, "cycle"),
-        ({"settings": {}}, "damaged at 'settings.score'"),
-        ({"margins": [{"from": "rain"}]}, "damaged at 'margins.to'"),
+        ({"settings": {}}, "damaged.*score.*settings"),
+        ({"margins": [{"from": "rain"}]}, "damaged.*`to`.*margins"),
     ],
 )
 def test_a_damaged_result_is_refused(full, tmp_path, change, message):

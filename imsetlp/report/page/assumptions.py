@@ -18,6 +18,7 @@ def assumptions(result: Record) -> Content:
     search = ("method", "formulation", "solver", "time_limit", "gap", "seed")
     entries: dict[str, Content] = {
         "Claim": _claim(result),
+        "Margins and runners-up cover": result.get("covers"),
         "Criterion": described(settings["score"]) or "The local scores in the file",
         "Parent limit": "None" if limit is None else f"At most {limit} for each variable",
         "Knowledge": _knowledge(settings.get("knowledge") or {}),
@@ -56,7 +57,9 @@ def _entry(key: str, value: Any) -> str:
 def _claim(result: Record) -> str:
     score, bound = (number(result[key], ".4f") for key in ("score", "bound"))
     if result["bound"] is None:
-        return f"This network scores {score}. Nothing is proved about the others."
+        if result["proof"].max_parents is None:
+            return f"This network scores {score}. Nothing is proved about the others."
+        return f"This network scores {score}, and {result['proof'].statement}."
     networks = "network of the listed parent sets" if lists_parent_sets(result) else "network"
     return (
         f"This network scores {score}. Under the assumptions below, no {networks} scores more "

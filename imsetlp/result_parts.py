@@ -1,0 +1,122 @@
+"""The typed parts of a result: its settings, its proof, and the answers beyond the best network."""
+
+from typing import Any, Literal, get_args
+
+from imsetlp.formats import Record
+from imsetlp.solvers.heuristics import Heuristic
+
+Status = Literal[
+    "optimal", "unproven", "heuristic", "gap_limit", "time_limit", "memory_limit", "interrupted"
+]
+
+
+class Settings(Record):
+    """What `learn` was asked. `score` describes the criterion, unless the scores came from a file.
+
+    `max_parents` is the limit that the question put on each variable's parents, or None.
+    """
+
+    score: dict[str, Any] | None
+    max_parents: int | None
+    knowledge: dict[str, Any] | None = None
+    time_limit: float | None = None
+    threads: int | None = None
+    gap: float | None = None
+    method: str | None = None
+    formulation: str | None = None
+    solver: str | None = None
+    seed: int | None = None
+    knowledge_cost: bool | None = None
+    top: int | None = None
+    within: float | None = None
+    margins: bool | None = None
+    posterior: bool | None = None
+    certificate: bool | None = None  # Whether the one that was asked for could be written.
+
+    @property
+    def is_heuristic(self) -> bool:
+        return self.method in get_args(Heuristic)
+
+
+class Proof(Record):
+    """What was proved about a network.
+
+    Attributes:
+        statement: The claim in words, such as "optimal among all networks".
+        max_parents: The largest limit within which no network scores more. It is None if the proof
+            covers every allowed network, and if there is no such limit; the status tells which.
+        next_step: A sentence that says what would take the proof further, or None.
+    """
+
+    statement: str
+    max_parents: int | None
+    next_step: str | None
+
+
+class Snapshot(Record):
+    """The best score and the bound at one moment of the search."""
+
+    seconds: float
+    score: float | None
+    bound: float | None
+
+
+class Margin(Record):
+    """The score that the best network loses without one edge, and without its direction.
+
+    A loss is None where no allowed network does without. `direction` is None too unless the arrow
+    is `compelled`.
+    """
+
+    tail: str
+    head: str
+    compelled: bool
+    adjacency: float | None
+    direction: float | None
+
+
+class RankedNetwork(Record):
+    """One of the best networks, its Bayes factor against the best, and its share of the list."""
+
+    score: float
+    parents: dict[str, list[str]]
+    bayes_factor: float
+    log_bayes_factor: float
+    share: float
+
+
+class EdgeShare(Record):
+    """The share of the listed networks that have an edge, and that compel it each way."""
+
+    tail: str
+    head: str
+    directed: bool
+    share: float
+    forward: float
+    backward: float
+
+
+class RankingSummary(Record):
+    """What the list of best networks holds, whether it is whole, and which edges it agrees on."""
+
+    of: Literal["equivalence classes", "DAGs"]
+    complete: bool
+    cap: int
+    edge_shares: list[EdgeShare]
+
+
+class ArrowProbability(Record):
+    """The posterior probability of one arrow."""
+
+    tail: str
+    head: str
+    probability: float
+
+
+class Posterior(Record):
+    """Sums over all allowed DAGs. `optimal_class` is the probability of the result's own class."""
+
+    arrows: list[ArrowProbability]
+    optimal_class: float
+    optimal_class_size: int
+    log_evidence: float
