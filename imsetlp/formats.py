@@ -19,6 +19,7 @@ from imsetlp.data.files import contents
 from imsetlp.errors import InputError, located
 
 Loaded = TypeVar("Loaded")
+JsonObject = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from imsetlp import interop
 from imsetlp.data import Table
 from imsetlp.data.writing import check_not_input
 from imsetlp.errors import InputError
-from imsetlp.formats import RESULT, Record, json_text, load_json
+from imsetlp.formats import RESULT, json_text, load_json
 from imsetlp.graphs import DAG, EssentialGraph, essential_graph
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.imsets import Imset, standard_imset
@@ -25,11 +25,13 @@ from imsetlp.report.claims import LISTED_SETS, proof_of
 from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
 from imsetlp.report.text import summary
 from imsetlp.result_parts import (
+    Imputation,
     Margin,
     Posterior,
     Proof,
     RankedNetwork,
     RankingSummary,
+    ResultRecord,
     Settings,
     Snapshot,
     Status,
@@ -41,7 +43,16 @@ from imsetlp.solvers.solve import tolerance
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
 
-_OPTIONAL = ("knowledge_cost", "margins", "top", "ranking", "covers", "posterior", "history")
+_OPTIONAL = (
+    "knowledge_cost",
+    "margins",
+    "top",
+    "ranking",
+    "covers",
+    "posterior",
+    "imputation",
+    "history",
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,6 +81,8 @@ class Result:
     ranking: RankingSummary | None = None
     covers: str | None = None
     posterior: Posterior | None = None
+    # Only if the table had blank cells that structural EM filled in.
+    imputation: Imputation | None = None
     # In memory only, so that the network can be fitted.
     table: Table | None = field(default=None, compare=False)
 
@@ -91,7 +104,7 @@ class Result:
         as well as `dag`.
         """
         given = []
-        if "forbidden_arrows" in (self.settings.score or {}):
+        if self.settings.forbids_arrows:
             kinds = {name: column["kind"] for name, column in self.data["columns"].items()}
             given = [(a, b) for a, b in self.dag.arrows if kinds[a] != kinds[b]]
         if not self.knowledge:
@@ -122,7 +135,7 @@ class Result:
             return fit(data, self, **options)
         if self.table is None:
             raise InputError("the result does not hold its table; give it as data=")
-        return fit(self.table, self.dag, **{"score": self.criterion, **options})
+        return fit(self.table, self, **options)
 
     @cached_property
     def standard_imset(self) -> Imset:
@@ -146,27 +159,31 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result in the plain types of JSON."""
-        parts = ["arrows", "edges", *(["by_knowledge"] if self.knowledge else [])]
-        return {
-            **RESULT.header(),
-            "status": self.status,
-            "proof": self.proof,
-            "score": self.score,
-            "bound": self.bound,
-            "gap": self.gap,
-            "parents": self.parents,
-            "essential_graph": {
-                part: [list(pair) for pair in getattr(self.essential_graph, part)] for part in parts
-            },
-            "standard_imset": self.standard_imset.to_list(),
-            "settings": self.settings,
-            "data": self.data,
-            "seconds": self.seconds,
-            **{key: value for key in _OPTIONAL if (value := getattr(self, key)) is not None},
-        }
+        return dict(json.loads(self.to_json()))
 
     def to_json(self) -> str:
-        return json_text(self.to_dict())
+        return json_text(self.record())
+
+    def record(self) -> ResultRecord:
+        """The typed form of `to_dict`, from which every report is written."""
+        parts = ["arrows", "edges", *(["by_knowledge"] if self.knowledge else [])]
+        return ResultRecord(
+            **RESULT.header(),
+            status=self.status,
+            proof=self.proof,
+            score=self.score,
+            bound=self.bound,
+            gap=self.gap,
+            parents=self.parents,
+            essential_graph={
+                part: [list(pair) for pair in getattr(self.essential_graph, part)] for part in parts
+            },
+            standard_imset=self.standard_imset.to_list(),
+            settings=self.settings,
+            data=self.data,
+            seconds=self.seconds,
+            **{key: value for key in _OPTIONAL if (value := getattr(self, key)) is not None},
+        )
 
     def save(
         self,
@@ -192,14 +209,14 @@ class Result:
             check_not_input(Path(path), data)
             fit = cache(partial(self.fit, data, **options))
             fit()  # Data that do not fit are an error, where the page would only remark on them.
-        save_result(path, self.to_dict(), fit, rename)
+        save_result(path, self.record(), fit, rename)
 
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> "Result":
         """The result that `to_dict` described."""
         if RESULT.check(record) == 1:
             record = _from_version_1(record)
-        saved = _SavedResult.from_dict(record)
+        saved = ResultRecord.from_dict(record)
         msgspec.convert(saved.data, _SavedData)
         saved.settings["score"] = _with_criterion(saved.settings.score)
         plain = ("status", "score", "bound", "proof", "settings", "data", "seconds", *_OPTIONAL)
@@ -208,7 +225,7 @@ class Result:
         return result
 
     def __repr__(self) -> str:
-        return summary(self.to_dict())
+        return summary(self.record())
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds no row of the data, as a saved file does not."""
@@ -217,7 +234,7 @@ class Result:
     def _repr_mimebundle_(self, **_filters: object) -> dict[str, str]:
         from imsetlp.report.notebook import mime_bundle
 
-        return mime_bundle(self.to_dict())
+        return mime_bundle(self.record())
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -229,26 +246,6 @@ def load(path: str | os.PathLike[str]) -> Result:
     (('rain', 'wet'),)
     """
     return load_json(path, Result.from_dict, "a result in JSON")
-
-
-class _SavedResult(Record):
-    status: Status
-    score: float
-    bound: float | None
-    gap: float | None
-    proof: Proof
-    parents: dict[str, list[str]]
-    standard_imset: list[Any]
-    settings: Settings
-    data: dict[str, Any]
-    seconds: dict[str, float]
-    history: list[Snapshot] | None = None
-    knowledge_cost: float | None = None
-    margins: list[Margin] | None = None
-    top: list[RankedNetwork] | None = None
-    ranking: RankingSummary | None = None
-    covers: str | None = None
-    posterior: Posterior | None = None
 
 
 class _SavedColumn(TypedDict):
@@ -263,6 +260,7 @@ class _SavedData(TypedDict):
     columns: NotRequired[dict[str, _SavedColumn]]
     columns_left_out: NotRequired[list[str]]
     weights: NotRequired[bool | str]
+    remarks: NotRequired[list[str]]
 
 
 def _from_version_1(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -289,7 +287,7 @@ def _with_criterion(settings: dict[str, Any] | None) -> dict[str, Any] | None:
 
 def _check_agreement(result: Result, record: Mapping[str, Any]) -> None:
     """What a record says twice must agree, above all a claim to be optimal."""
-    again = json.loads(result.to_json())
+    again = result.to_dict()
     closed = result.gap is not None and result.gap <= tolerance(result.score)
     sound = {key: again[key] == record[key] for key in ("gap", "standard_imset")}
     sound["status"] = closed or result.status != "optimal"

@@ -37,6 +37,15 @@ class Settings(Record):
     def is_heuristic(self) -> bool:
         return self.method in get_args(Heuristic)
 
+    @property
+    def score_equivalent(self) -> bool:
+        return bool((self.score or {}).get("score_equivalent", True))
+
+    @property
+    def forbids_arrows(self) -> bool:
+        """Whether the criterion allows no arrow from a continuous variable to a discrete one."""
+        return "forbidden_arrows" in (self.score or {})
+
 
 class Proof(Record):
     """What was proved about a network.
@@ -120,3 +129,43 @@ class Posterior(Record):
     optimal_class: float
     optimal_class_size: int
     log_evidence: float
+
+
+class Imputation(Record):
+    """How structural EM filled in the table's blank cells.
+
+    Attributes:
+        blanks: The number of blank cells.
+        rounds: How many times the cells were filled in and the search was run.
+        settled: Whether the graph had stopped changing.
+        exact: Whether the last search was proven optimal, for the table as it was then filled in.
+    """
+
+    blanks: int
+    rounds: int
+    settled: bool
+    exact: bool
+
+
+class ResultRecord(Record):
+    """A result as it is saved in JSON. The reports and the pictures are made from this."""
+
+    status: Status
+    score: float
+    bound: float | None
+    gap: float | None
+    proof: Proof
+    parents: dict[str, list[str]]
+    essential_graph: dict[str, list[list[str]]]
+    standard_imset: list[Any]
+    settings: Settings
+    data: dict[str, Any]
+    seconds: dict[str, float]
+    history: list[Snapshot] | None = None
+    knowledge_cost: float | None = None
+    margins: list[Margin] | None = None
+    top: list[RankedNetwork] | None = None
+    ranking: RankingSummary | None = None
+    covers: str | None = None
+    posterior: Posterior | None = None
+    imputation: Imputation | None = None

@@ -96,7 +96,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _complain(message: str, code: int) -> int:
-    from imsetlp.report.spelling import spelt
+    from imsetlp.report.words import spelt
 
     return _leave(f"imsetlp: {spelt(message)}", code)
 

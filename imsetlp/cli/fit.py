@@ -9,8 +9,7 @@ import imsetlp
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.options import check_output, output_option, rename_option
 from imsetlp.cli.reading import reading_options
-from imsetlp.report.spelling import spelt
-from imsetlp.report.words import with_parents
+from imsetlp.report.words import spelt, with_parents
 
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork

@@ -7,7 +7,7 @@ import click
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.options import json_option
 from imsetlp.cli.reading import reading_options
-from imsetlp.report.records import json_text
+from imsetlp.formats import json_text
 
 
 @click.command()

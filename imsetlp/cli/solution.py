@@ -4,7 +4,7 @@ import click
 
 import imsetlp
 from imsetlp.cli.options import json_option
-from imsetlp.report.records import json_text
+from imsetlp.formats import json_text
 from imsetlp.report.words import with_parents
 
 FORMAT, FORMAT_VERSION = "imsetlp-solution", 1

@@ -26,7 +26,7 @@ def study(file: Path, output: Path, workers: int | None, scheduler: str | None) 
     FILE is a study in TOML. Each run is saved as it ends, and the same command resumes a study
     that was stopped.
     """
-    from imsetlp.report.spelling import spelt
+    from imsetlp.report.words import spelt
     from imsetlp.study.report.findings import disagreements
     from imsetlp.study.report.writing import PAGE, summary
     from imsetlp.study.running import DisagreementWarning, run_study

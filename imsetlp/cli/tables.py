@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from imsetlp.cli.options import output_option
-from imsetlp.report.spelling import spelt
+from imsetlp.report.words import spelt
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,34 +3,36 @@
 import math
 from collections.abc import Iterator
 
+from imsetlp.formats import JsonObject
 from imsetlp.graphs import DAG, essential_graph
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.report.records import Record, forbids_arrows
-from imsetlp.report.words import aligned, link
+from imsetlp.report.tables import aligned
+from imsetlp.report.words import link
+from imsetlp.result_parts import ResultRecord
 
 LEAST_PROBABILITY = 0.01
 _MOST_NETWORKS, _MOST_CHANGES = 10, 4
 
 
-def certainty(result: Record) -> Iterator[str]:
+def certainty(result: ResultRecord) -> Iterator[str]:
     for key, section in (("margins", _margins), ("top", _runners_up), ("posterior", _posterior)):
         if key in result:
             yield from ("", *section(result))
 
 
-def differences(result: Record, most: int) -> Iterator[list[str]]:
+def differences(result: ResultRecord, most: int) -> Iterator[list[str]]:
     """For the first listed networks, what each lacks of the best (-) and has instead (+)."""
-    knowledge = Knowledge(**result["settings"].get("knowledge", {}))
-    names, columns = tuple(result["parents"]), result["data"].get("columns", {})
+    knowledge = Knowledge(**result.settings.get("knowledge", {}))
+    names, columns = tuple(result.parents), result.data.get("columns", {})
     constraints = Constraints.of(knowledge, names)
-    if forbids_arrows(result):
+    if result.settings.forbids_arrows:
         discrete = [v for v, name in enumerate(names) if columns[name]["kind"] == "discrete"]
         continuous = [v for v in range(len(names)) if v not in discrete]
         constraints = constraints.banning(Ban(continuous, discrete))
 
-    def links(network: Record) -> dict[frozenset[str], str]:
+    def links(network: JsonObject) -> dict[frozenset[str], str]:
         dag = DAG(network["parents"])
         known = dag.arrows if result["ranking"]["of"] == "DAGs" else known_arrows(dag, constraints)
         graph = essential_graph(dag, known)
@@ -43,7 +45,7 @@ def differences(result: Record, most: int) -> Iterator[list[str]]:
         yield [f"- {text}" for pair, text in best.items() if pair not in own] + changed
 
 
-def likely_edges(posterior: Record) -> list[tuple[str, float, float]]:
+def likely_edges(posterior: JsonObject) -> list[tuple[str, float, float]]:
     """Each pair in its likelier direction, with the probability of that and of either."""
     chance = {(arrow["from"], arrow["to"]): arrow["probability"] for arrow in posterior["arrows"]}
     edges = [
@@ -55,11 +57,11 @@ def likely_edges(posterior: Record) -> list[tuple[str, float, float]]:
     return [edge for edge in edges if edge[2] >= LEAST_PROBABILITY]
 
 
-def weakest_first(margins: list[Record]) -> list[Record]:
+def weakest_first(margins: list[JsonObject]) -> list[JsonObject]:
     return sorted(margins, key=lambda m: math.inf if m["adjacency"] is None else m["adjacency"])
 
 
-def _margins(result: Record) -> Iterator[str]:
+def _margins(result: ResultRecord) -> Iterator[str]:
     def loss(value: float | None) -> str:
         return "required" if value is None else f"{value:.2f}"
 
@@ -75,9 +77,9 @@ def _margins(result: Record) -> Iterator[str]:
     yield from aligned([("edge", "direction", ""), *rows], "rrl")
 
 
-def _runners_up(result: Record) -> Iterator[str]:
+def _runners_up(result: ResultRecord) -> Iterator[str]:
     top, ranking = result["top"], result["ranking"]
-    within = result["settings"].get("within")
+    within = result.settings.get("within")
     depth = "" if within is None else f" within {within:g} of the best"
     why = ", as the criterion is not score equivalent" if ranking["of"] == "DAGs" else ""
     yield f"The best {ranking['of']}{depth}{_among(result)}{why} ({len(top):,})"
@@ -102,12 +104,12 @@ def _runners_up(result: Record) -> Iterator[str]:
         yield from aligned(shares, "rl")
 
 
-def _posterior(result: Record) -> Iterator[str]:
+def _posterior(result: ResultRecord) -> Iterator[str]:
     share, edges = result["posterior"]["optimal_class"], likely_edges(result["posterior"])
     yield f"Posterior over all DAGs: the optimal class has probability {share:.4g}"
     rows = [(f"{either:.3f}", f"{forward:.3f}", arrow) for arrow, forward, either in edges]
     yield from aligned([("edge", "arrow", f"(edges from {LEAST_PROBABILITY})"), *rows], "rrl")
 
 
-def _among(result: Record) -> str:
-    return f", among {result['covers']}" if "covers" in result else ""
+def _among(result: ResultRecord) -> str:
+    return f", among {result.covers}" if "covers" in result else ""

@@ -8,8 +8,8 @@ import pandas as pd
 from imsetlp.data.writing import csv_blocks
 from imsetlp.errors import InputError
 from imsetlp.report.sketch import FORMAT, FORMAT_VERSION, Edge, Measure, Sketch
-from imsetlp.report.spelling import spelt
 from imsetlp.report.style import FONTS, LOOKS, line_width
+from imsetlp.report.words import spelt
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

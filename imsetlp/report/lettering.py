@@ -4,8 +4,8 @@ import textwrap
 import unicodedata
 from collections.abc import Callable
 
-from imsetlp.report.spelling import spelt
 from imsetlp.report.style import FONT_SIZE
+from imsetlp.report.words import spelt
 
 _LINE, _MOST_LINES = 28, 4
 # In ems, rounded up from a sans-serif font such as Helvetica.

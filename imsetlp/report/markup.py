@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from imsetlp.report.spelling import spelt
+from imsetlp.report.words import spelt
 
 _VOID = ("img", "input", "link", "meta")
 

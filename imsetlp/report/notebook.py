@@ -4,16 +4,16 @@ from base64 import b64encode
 
 from imsetlp.errors import InputError
 from imsetlp.report.markup import tag
-from imsetlp.report.records import Record
 from imsetlp.report.sketch import sketch_of
 from imsetlp.report.svg import svg
 from imsetlp.report.text import headline, summary
+from imsetlp.result_parts import ResultRecord
 
 # With more variables and edges, a picture is too fine for a cell and not worth the wait.
 _MOST_ITEMS = 600
 
 
-def mime_bundle(result: Record) -> dict[str, str]:
+def mime_bundle(result: ResultRecord) -> dict[str, str]:
     bundle, sketch = {"text/plain": summary(result)}, sketch_of(result)
     if len(sketch.names) + len(sketch.edges) > _MOST_ITEMS:
         return bundle

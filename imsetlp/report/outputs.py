@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
-from imsetlp.report.records import Record, json_text
+from imsetlp.formats import JsonObject, json_text
 from imsetlp.report.sketch import Sketch, sketch_of
+from imsetlp.result_parts import ResultRecord
 from imsetlp.runtime.extras import needing
 from imsetlp.runtime.files import write_atomically
 
@@ -38,7 +39,7 @@ def check_format(path: str | os.PathLike[str] | None, *, graph_only: bool = Fals
             import matplotlib  # noqa: F401
 
 
-def save_graph(path: str | os.PathLike[str], sketch: Sketch, record: Record) -> None:
+def save_graph(path: str | os.PathLike[str], sketch: Sketch, record: JsonObject) -> None:
     """Write the sketch as a graph file or a picture, or else the record as JSON.
 
     The file named by `record["data"]["source"]`, if there is one, is never replaced.
@@ -52,14 +53,14 @@ def save_graph(path: str | os.PathLike[str], sketch: Sketch, record: Record) -> 
 
 
 def save_result(
-    path: str | os.PathLike[str], result: Record, fit: Fit | None, rename: bool
+    path: str | os.PathLike[str], result: ResultRecord, fit: Fit | None, rename: bool
 ) -> None:
     """Write a result in any format. `fit` gives its parameters, if the data are at hand."""
     suffix = Path(path).suffix.lower()
     if suffix not in WITH_PARAMETERS:
         save_graph(path, sketch_of(result), result)
         return
-    path = check_destination(Path(path), result["data"]["source"])
+    path = check_destination(Path(path), result.data["source"])
     if suffix == ".html":
         from imsetlp.report.page.document import document
 

@@ -14,8 +14,8 @@ from matplotlib.textpath import text_to_path
 
 from imsetlp.report.picture import OUTLINE, RADIUS, Box, Stroke, Text, picture_of
 from imsetlp.report.sketch import FORMAT, FORMAT_VERSION, Sketch
-from imsetlp.report.spelling import is_visible
 from imsetlp.report.style import BOX, FONTS, INK, PAPER
+from imsetlp.report.words import is_visible
 
 _PIXELS_PER_INCH = 96
 _POINT = 72 / _PIXELS_PER_INCH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from imsetlp.graphs import GraphLike, essential_graph
-from imsetlp.report.records import Record, is_score_equivalent
+from imsetlp.result_parts import ResultRecord
 
 FORMAT, FORMAT_VERSION = "imsetlp-graph", 1
 
@@ -67,10 +67,10 @@ def arrow_kinds(
     return {tuple(arrow): kind for kind, group in groups.items() for arrow in group}
 
 
-def sketch_of(result: Record) -> Sketch:
+def sketch_of(result: ResultRecord) -> Sketch:
     """A saved result's essential graph. Each open edge has its ends as in the result's DAG."""
-    essential, parents = result["essential_graph"], result["parents"]
-    otherwise: Kind = "open" if is_score_equivalent(result) else "criterion"
+    essential, parents = result.essential_graph, result.parents
+    otherwise: Kind = "open" if result.settings.score_equivalent else "criterion"
     kinds = arrow_kinds(parents, essential["arrows"], essential.get("by_knowledge", ()))
     # A margin of None says that no network does without the edge.
     margins = {

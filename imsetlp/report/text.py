@@ -4,10 +4,12 @@ import math
 from collections import defaultdict
 from itertools import accumulate
 
+from imsetlp.formats import JsonObject
 from imsetlp.report.certainty import certainty
 from imsetlp.report.claims import verdict
-from imsetlp.report.records import Record, forbids_arrows, is_score_equivalent
-from imsetlp.report.words import aligned, counted, link, shown, with_parents
+from imsetlp.report.tables import aligned
+from imsetlp.report.words import counted, link, shown, spelt, with_parents
+from imsetlp.result_parts import Imputation, ResultRecord
 
 _WIDTH, _TAB_STOP, _GUTTER = 94, 16, 3
 _MOST_LINES = 28
@@ -22,14 +24,14 @@ _FOLLOW_UPS = {
 }
 
 
-def headline(result: Record) -> list[str]:
+def headline(result: ResultRecord) -> list[str]:
     """The verdict and its circumstances, which head the summary."""
-    proof = result["proof"]
-    lines = [verdict(result["status"], proof), _figures(result), _circumstances(result)]
+    proof = result.proof
+    lines = [verdict(result.status, proof), _figures(result), _circumstances(result)]
     return [*lines, *filter(None, [proof.next_step]), *_remarks(result)]
 
 
-def summary(result: Record) -> str:
+def summary(result: ResultRecord) -> str:
     lines = headline(result)
     sections = [section for section in _sections(result) if section[1]]
     room = _MOST_LINES + 3 - len(lines)
@@ -40,7 +42,7 @@ def summary(result: Record) -> str:
     return "\n".join([*lines, *certainty(result)])
 
 
-def evaluation_summary(evaluation: Record) -> str:
+def evaluation_summary(evaluation: JsonObject) -> str:
     """A given graph's score, and each variable's share of it."""
     about = f"{counted(evaluation['data']['rows'], 'row')}, {_criterion(evaluation['criterion'])}"
     lines = [f"score {evaluation['score']:.4f}   {about}", *_kinds(evaluation["data"]), ""]
@@ -51,30 +53,32 @@ def evaluation_summary(evaluation: Record) -> str:
     return "\n".join([*lines, *aligned(shares, "rl")])
 
 
-def _figures(result: Record) -> str:
-    if result["bound"] is None:
-        cause = ", as a heuristic proves none" if result["settings"].is_heuristic else ""
-        return f"score {result['score']:.4f}   no bound{cause}"
-    return f"score {result['score']:.4f}   bound {result['bound']:.4f}   gap {result['gap']:.4f}"
+def _figures(result: ResultRecord) -> str:
+    if result.bound is None:
+        cause = ", as a heuristic proves none" if result.settings.is_heuristic else ""
+        return f"score {result.score:.4f}   no bound{cause}"
+    return f"score {result.score:.4f}   bound {result.bound:.4f}   gap {result.gap:.4f}"
 
 
-def _circumstances(result: Record) -> str:
-    data, parts = result["data"], [counted(len(result["parents"]), "variable")]
+def _circumstances(result: ResultRecord) -> str:
+    data, parts = result.data, [counted(len(result.parents), "variable")]
     if "rows" in data:
         dropped = f" ({data['rows_dropped']:,} dropped)" if data.get("rows_dropped") else ""
         parts.append(counted(data["rows"], "row") + dropped)
-    if criterion := result["settings"]["score"]:
+    if criterion := result.settings["score"]:
         parts.append(_criterion(criterion))
-    return ", ".join([*parts, f"{result['seconds']['total']:.2f} s"])
+    return ", ".join([*parts, f"{result.seconds['total']:.2f} s"])
 
 
-def _criterion(record: Record) -> str:
+def _criterion(record: JsonObject) -> str:
+    if "description" in record:
+        return spelt(record["description"])
     numbers = [f"{key} {value:g}" for key, value in record.items() if type(value) is float]
     prior = " with a structure prior" if "structure_prior" in record else ""
     return str(record["name"]) + (f" ({', '.join(numbers)})" if numbers else "") + prior
 
 
-def _kinds(data: Record) -> list[str]:
+def _kinds(data: JsonObject) -> list[str]:
     """How the columns were read, where any is continuous."""
     by_kind: dict[str, list[str]] = {"continuous": [], "discrete": []}
     for name, column in data.get("columns", {}).items():
@@ -92,50 +96,62 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:count]) + rest
 
 
-def _remarks(result: Record) -> list[str]:
-    remarks = _kinds(result["data"])
-    if result["data"].get("encoding_guessed"):
+def _remarks(result: ResultRecord) -> list[str]:
+    remarks = [*_kinds(result.data), *map(spelt, result.data.get("remarks", ()))]
+    if result.data.get("encoding_guessed"):
         remarks.append("Read as Windows-1252, by guess; --encoding (encoding=) names another.")
-    if forbids_arrows(result):
+    if result.settings.forbids_arrows:
         remarks.append("No arrow may lead from a continuous variable to a discrete one.")
-    if "knowledge_cost" in result:
-        remarks.append(f"The knowledge cost {result['knowledge_cost']:.4f} in score.")
+    if result.imputation:
+        remarks.append(_imputation(result.imputation))
+    if result.knowledge_cost is not None:
+        remarks.append(f"The knowledge cost {result.knowledge_cost:.4f} in score.")
     for key, field in _FOLLOW_UPS.items():
-        if key in result["settings"] and field not in result:
+        if key in result.settings and field not in result:
             remarks.append(f"The run stopped before --{key.replace('_', '-')} was worked out.")
-    if result["settings"].get("certificate") is False:
+    if result.settings.get("certificate") is False:
         remarks.append("No certificate was written, as scoring did not finish.")
     return remarks
 
 
-def _sections(result: Record) -> list[tuple[str, list[str]]]:
-    arrows, edges = result["essential_graph"]["arrows"], result["essential_graph"]["edges"]
-    oriented = f"Arrows that the data{' or that rule' if forbids_arrows(result) else ''} orient"
-    known = result["essential_graph"].get("by_knowledge", [])
+def _imputation(imputation: Imputation) -> str:
+    rounds = counted(imputation.rounds, "round") + ("" if imputation.settled else ", not settling")
+    return (
+        f"Structural EM filled in {counted(imputation.blanks, 'blank cell')} in {rounds}; "
+        f"the last search was {'exact' if imputation.exact else 'not exact'}."
+    )
+
+
+def _sections(result: ResultRecord) -> list[tuple[str, list[str]]]:
+    arrows, edges = result.essential_graph["arrows"], result.essential_graph["edges"]
+    oriented = (
+        f"Arrows that the data{' or that rule' if result.settings.forbids_arrows else ''} orient"
+    )
+    known = result.essential_graph.get("by_knowledge", [])
     linked = {name for pair in arrows + edges for name in pair}
     return [
         _arrows(oriented, [arrow for arrow in arrows if arrow not in known], result),
         _arrows("Arrows that the knowledge orients", known, result),
         _open_edges(result),
-        ("Unconnected", [shown(name) for name in result["parents"] if name not in linked]),
+        ("Unconnected", [shown(name) for name in result.parents if name not in linked]),
     ]
 
 
-def _arrows(title: str, arrows: list[list[str]], result: Record) -> tuple[str, list[str]]:
+def _arrows(title: str, arrows: list[list[str]], result: ResultRecord) -> tuple[str, list[str]]:
     tails = defaultdict(list)
     for tail, head in arrows:
         tails[head].append(tail)
-    items = [with_parents(v, tails[v]) for v in result["parents"] if v in tails]
+    items = [with_parents(v, tails[v]) for v in result.parents if v in tails]
     return f"{title} ({len(arrows)})", items
 
 
-def _open_edges(result: Record) -> tuple[str, list[str]]:
-    edges = result["essential_graph"]["edges"]
-    if is_score_equivalent(result):
+def _open_edges(result: ResultRecord) -> tuple[str, list[str]]:
+    edges = result.essential_graph["edges"]
+    if result.settings.score_equivalent:
         title = f"Edges whose direction the data leave open ({len(edges)})"
         return title, [link(one, other, False) for one, other in edges]
     title = f"Arrows that only the criterion orients, as it is not score equivalent ({len(edges)})"
-    arrows = [(a, b) if a in result["parents"][b] else (b, a) for a, b in edges]
+    arrows = [(a, b) if a in result.parents[b] else (b, a) for a, b in edges]
     return title, [with_parents(head, [tail]) for tail, head in arrows]
 
 

@@ -1,8 +1,26 @@
-"""Names, counts and tables, as every text writes them."""
+"""Names and counts, as every text writes them."""
 
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 
 from imsetlp.names import in_order
+
+# Controls, surrogates, line separators, and the marks that reverse the text around them.
+_HIDDEN_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
+_HIDDEN = set("\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def is_visible(character: str) -> bool:
+    return character not in _HIDDEN and unicodedata.category(character) not in _HIDDEN_CATEGORIES
+
+
+def spelt(text: str, keeps: Callable[[str], bool] = is_visible) -> str:
+    r"""The text with Python's escape for each character that cannot stay.
+
+    >>> print(spelt("a\x07b"))
+    a\x07b
+    """
+    return "".join(c if keeps(c) else c.encode("unicode_escape").decode() for c in text)
 
 
 def shown(name: str) -> str:
@@ -26,20 +44,3 @@ def link(tail: str, head: str, directed: bool) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def padded(rows: Sequence[Sequence[str]], alignment: str) -> list[list[str]]:
-    """Cells of equal width down each column. `alignment` has "l" or "r" for each, as in LaTeX."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        [
-            cell.rjust(width) if side == "r" else cell.ljust(width)
-            for cell, width, side in zip(row, widths, alignment, strict=True)
-        ]
-        for row in rows
-    ]
-
-
-def aligned(rows: Sequence[Sequence[str]], alignment: str, indent: str = "  ") -> list[str]:
-    """The lines of a table on the screen."""
-    return [(indent + "  ".join(cells)).rstrip() for cells in padded(rows, alignment)]

@@ -1,12 +1,12 @@
 """A bootstrap as one screen of text."""
 
-from imsetlp.report.records import Record
+from imsetlp.formats import JsonObject
 from imsetlp.report.words import shown
 
 _MOST_EDGES, _RAREST = 60, 0.1
 
 
-def summary(record: Record) -> str:
+def summary(record: JsonObject) -> str:
     averaged = record["averaged"]
     kept = [edge for edge in record["edges"] if edge["frequency"] > averaged["threshold"]]
     others = [edge for edge in record["edges"][len(kept) :] if edge["frequency"] >= _RAREST]
@@ -27,7 +27,7 @@ def summary(record: Record) -> str:
     return "\n".join(lines)
 
 
-def _verdict(record: Record) -> list[str]:
+def _verdict(record: JsonObject) -> list[str]:
     limit, criterion = record["settings"]["max_parents"], record["settings"]["score"]["name"]
     scope = "no parent limit" if limit is None else f"parent limit {limit}"
     lines = [
@@ -39,13 +39,13 @@ def _verdict(record: Record) -> list[str]:
     return lines
 
 
-def _section(title: str, edges: list[Record]) -> list[str]:
+def _section(title: str, edges: list[JsonObject]) -> list[str]:
     if not edges:
         return ["", title, "  none"]
     return ["", title, "  frequency  direction", *map(_line, edges)]
 
 
-def _line(edge: Record) -> str:
+def _line(edge: JsonObject) -> str:
     mark = "->" if 2 * edge["forward"] > edge["frequency"] else "--"
     link = f"{shown(edge['from'])} {mark} {shown(edge['to'])}"
     return f"  {edge['frequency']:9.2f}  {edge['direction']:9.2f}  {link}"

@@ -13,6 +13,7 @@ import pandas as pd
 
 from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError, check_number, check_whole
+from imsetlp.formats import json_text
 from imsetlp.graphs import DAG, Arrow, EssentialGraph
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import read_graph
@@ -20,7 +21,6 @@ from imsetlp.knowledge.constraints import Constraints
 from imsetlp.learn import learn
 from imsetlp.problem import KnowledgeSource, Problem, TableProblem, pose
 from imsetlp.report.outputs import save_graph
-from imsetlp.report.records import json_text
 from imsetlp.report.sketch import Edge, Sketch, arrow_kinds
 from imsetlp.report.svg import svg
 from imsetlp.result import Result

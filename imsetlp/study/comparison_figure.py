@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imsetlp.report.records import Record
-from imsetlp.report.spelling import spelt
+from imsetlp.formats import JsonObject
 from imsetlp.report.style import BLUE, INK
+from imsetlp.report.words import spelt
 from imsetlp.study.comparison_tables import caption, gap_text, references
 from imsetlp.study.contestants import FINISHED
 from imsetlp.study.rendering import PAGE_WIDTH, rendered
@@ -17,11 +17,11 @@ _PALE_ORANGE, _GREY = "#f0a35e", "#9aa5b1"
 _LONGEST_NAME = 28
 
 
-def figure(comparison: Record, file_format: str) -> bytes:
+def figure(comparison: JsonObject, file_format: str) -> bytes:
     return rendered(_drawing, comparison)[file_format]
 
 
-def _drawing(comparison: Record) -> Figure:
+def _drawing(comparison: JsonObject) -> Figure:
     rows, panels = comparison["rows"], [_draw_gaps, _draw_distances, _draw_seconds]
     if not references(rows):
         panels.remove(_draw_distances)
@@ -37,14 +37,14 @@ def _drawing(comparison: Record) -> Figure:
     return drawing
 
 
-def _label(row: Record) -> str:
+def _label(row: JsonObject) -> str:
     name = spelt(row["method"])
     name = name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
     plain = row["status"] in (*FINISHED, "given")
     return name if plain else f"{name} ({row['status'].replace('_', ' ')})"
 
 
-def _draw_gaps(axes: Axes, rows: list[Record]) -> None:
+def _draw_gaps(axes: Axes, rows: list[JsonObject]) -> None:
     """The bar is the gap that is certain, and a line runs on to the bound."""
     for place, row in enumerate(rows):
         if row["gap_range"]:
@@ -59,7 +59,7 @@ def _draw_gaps(axes: Axes, rows: list[Record]) -> None:
     axes.set_xlabel("Optimum − score")
 
 
-def _draw_distances(axes: Axes, rows: list[Record]) -> None:
+def _draw_distances(axes: Axes, rows: list[JsonObject]) -> None:
     colours = {"optimum": BLUE, "truth": _PALE_ORANGE}
     names = references(rows)
     height = 0.4 if len(names) > 1 else 0.6
@@ -76,7 +76,7 @@ def _draw_distances(axes: Axes, rows: list[Record]) -> None:
     axes.legend(ncols=2, handlelength=1, columnspacing=1, **above)
 
 
-def _draw_seconds(axes: Axes, rows: list[Record]) -> None:
+def _draw_seconds(axes: Axes, rows: list[JsonObject]) -> None:
     timed = {place: row["seconds"] for place, row in enumerate(rows) if row["seconds"]}
     axes.plot([*timed.values()], [*timed], "o", c=BLUE, ms=4)
     for place, seconds in timed.items():

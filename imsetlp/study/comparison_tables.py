@@ -8,9 +8,9 @@ import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
 from imsetlp.errors import InputError
-from imsetlp.report.records import Record, json_text
-from imsetlp.report.spelling import spelt
-from imsetlp.report.words import aligned
+from imsetlp.formats import JsonObject, json_text
+from imsetlp.report.tables import aligned
+from imsetlp.report.words import spelt
 from imsetlp.runtime.extras import needing
 from imsetlp.study.escaping import in_latex, in_markdown
 from imsetlp.study.typesetting import booktabs, latex_row, markdown_row
@@ -26,7 +26,7 @@ _HEADS = {
 _NOTHING = "-"
 
 
-def writer_for(path: Path) -> Callable[[Record], bytes]:
+def writer_for(path: Path) -> Callable[[JsonObject], bytes]:
     """What makes the file's content. A format that cannot be written is refused here."""
     suffix = path.suffix.lower()
     if suffix in (".pdf", ".png"):
@@ -40,14 +40,14 @@ def writer_for(path: Path) -> Callable[[Record], bytes]:
     return lambda comparison: f"{texts[suffix](comparison)}\n".encode()
 
 
-def json_list(comparison: Record) -> str:
+def json_list(comparison: JsonObject) -> str:
     """Each row names its format and its settings, so that lists can be joined."""
     about = {key: comparison[key] for key in ("format", "format_version", "settings")}
     return json_text([row | about for row in comparison["rows"]])
 
 
-def frame_of(rows: Sequence[Record]) -> pd.DataFrame:
-    def flat(row: Record) -> Record:
+def frame_of(rows: Sequence[JsonObject]) -> pd.DataFrame:
+    def flat(row: JsonObject) -> JsonObject:
         least, most = row["gap_range"] or (None, None)
         numbers = {key: row[key] for key in ("score", "gap", "seconds")}
         numbers |= {"gap_at_least": least, "gap_at_most": most}
@@ -61,7 +61,7 @@ def frame_of(rows: Sequence[Record]) -> pd.DataFrame:
     return frame.assign(note=[row["note"] for row in rows]).rename_axis("method")
 
 
-def summary(comparison: Record) -> str:
+def summary(comparison: JsonObject) -> str:
     lines = [caption(comparison), "", *_aligned(_scores(comparison["rows"]))]
     for reference in references(comparison["rows"]):
         table = _distances(comparison["rows"], reference)
@@ -70,7 +70,7 @@ def summary(comparison: Record) -> str:
     return "\n".join([*lines, *([""] if notes else []), *notes])
 
 
-def caption(comparison: Record) -> str:
+def caption(comparison: JsonObject) -> str:
     """The question, and what is proved about its optimum."""
     settings, best, bound = (comparison[key] for key in ("settings", "best", "bound"))
     limit = settings["max_parents"]
@@ -81,7 +81,7 @@ def caption(comparison: Record) -> str:
     return f"The optimum {about} is not proved; it is {_between(best, bound, 4)}."
 
 
-def gap_text(row: Record) -> str:
+def gap_text(row: JsonObject) -> str:
     if row["gap"] is not None or row["gap_range"] is None:
         return _number(row["gap"], 2)
     least, most = row["gap_range"]
@@ -104,27 +104,27 @@ def _number(value: float | None, digits: int) -> str:
     return f"{value:.1g}" if 0 < abs(value) < 10**-digits else f"{value:.{digits}f}"
 
 
-def references(rows: Sequence[Record]) -> list[str]:
+def references(rows: Sequence[JsonObject]) -> list[str]:
     return [name for name in ("optimum", "truth") if any(row[f"to_{name}"] for row in rows)]
 
 
-def _scores(rows: Sequence[Record]) -> list[list[str]]:
-    def cells(row: Record) -> list[str]:
+def _scores(rows: Sequence[JsonObject]) -> list[list[str]]:
+    def cells(row: JsonObject) -> list[str]:
         numbers = _number(row["score"], 2), gap_text(row), _number(row["seconds"], 3)
         return [spelt(row["method"]), row["status"].replace("_", " "), *numbers]
 
     return [["method", "status", "score", "gap", "seconds"], *map(cells, rows)]
 
 
-def _distances(rows: Sequence[Record], reference: str) -> list[list[str]]:
-    def cells(row: Record) -> list[str]:
+def _distances(rows: Sequence[JsonObject], reference: str) -> list[list[str]]:
+    def cells(row: JsonObject) -> list[str]:
         found = row[f"to_{reference}"] or {}
         return [spelt(row["method"]), *(_number(found.get(key), 2) for key in _HEADS)]
 
     return [["method", *_HEADS.values()], *map(cells, rows)]
 
 
-def _notes(rows: Sequence[Record]) -> list[str]:
+def _notes(rows: Sequence[JsonObject]) -> list[str]:
     return [spelt(f"{row['method']}: {row['note']}") for row in rows if row["note"]]
 
 
@@ -136,7 +136,7 @@ def _alignment(heads: list[str]) -> str:
     return "".join("l" if head in ("method", "status") else "r" for head in heads)
 
 
-def _for_a_paper(rows: Sequence[Record]) -> list[list[str]]:
+def _for_a_paper(rows: Sequence[JsonObject]) -> list[list[str]]:
     """One table that fits a page: the last reference's precisions and recalls only."""
     table, names = _scores(rows), references(rows)
     for reference in names:
@@ -146,20 +146,20 @@ def _for_a_paper(rows: Sequence[Record]) -> list[list[str]]:
     return table
 
 
-def _spans(rows: Sequence[Record]) -> list[tuple[str, int]]:
+def _spans(rows: Sequence[JsonObject]) -> list[tuple[str, int]]:
     """Each reference, and its number of columns in `_for_a_paper`."""
     names = references(rows)
     return [(name, len(_HEADS) if name == names[-1] else 2) for name in names]
 
 
-def _csv(comparison: Record) -> str:
+def _csv(comparison: JsonObject) -> str:
     frame = frame_of(comparison["rows"]).reset_index()
     frame["format"] = f"{comparison['format']} {comparison['format_version']}"
     frame = frame.astype(dict.fromkeys(("method", "status", "note", "format"), "category"))
     return b"".join(csv_blocks(frame)).decode().removesuffix("\n")
 
 
-def _markdown(comparison: Record) -> str:
+def _markdown(comparison: JsonObject) -> str:
     heads, *body = _for_a_paper(comparison["rows"])
     groups = [f" to {name}" for name, span in _spans(comparison["rows"]) for _ in range(span)]
     heads[5:] = [head + group for head, group in zip(heads[5:], groups, strict=True)]
@@ -169,7 +169,7 @@ def _markdown(comparison: Record) -> str:
     return "\n".join([caption(comparison), "", *lines, "", *notes]).rstrip()
 
 
-def _latex(comparison: Record) -> str:
+def _latex(comparison: JsonObject) -> str:
     """The caption and the notes are comments."""
 
     def line(cells: list[str]) -> str:

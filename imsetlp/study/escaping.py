@@ -2,7 +2,7 @@
 
 import re
 
-from imsetlp.report.spelling import spelt
+from imsetlp.report.words import spelt
 
 # A dot or a colon is escaped only where it would start a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#$~&!@]|:(?=//)|(?<=www)\.")

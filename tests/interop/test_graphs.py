@@ -90,7 +90,7 @@ def test_a_result_s_graph_file_gives_its_dag(suffix, write, tmp_path):
     names = ['say "a", b', "<b>&", "=1+1", "two\nlines", "變數", "NA", "007"]
     for seed in range(5):
         result = learn(random_table(seed, 7).set_axis(names, axis=1))
-        (path := tmp_path / f"graph.{suffix}").write_bytes(write(sketch_of(result.to_dict())))
+        (path := tmp_path / f"graph.{suffix}").write_bytes(write(sketch_of(result.record())))
         assert read_graph(path) == result.dag
 
 

@@ -75,7 +75,7 @@ def test_the_standard_networks_are_drawn_with_few_crossings(corpus, name, most):
 
 
 def test_arrows_point_down_and_a_wide_graph_flows_to_the_right(garden):
-    for stroke in picture_of(sketch_of(garden.to_dict())).strokes:
+    for stroke in picture_of(sketch_of(garden.record())).strokes:
         assert stroke.head is None or not stroke.edge or stroke.head[0, 1] > stroke.curve[0, 1]
     names = tuple(f"a long name {v}" for v in range(30))
     hub, *others = picture_of(Sketch(names, tuple(Edge(names[0], v) for v in names[1:]))).boxes
@@ -101,7 +101,7 @@ def test_each_kind_looks_different_without_colour_and_values_set_widths():
 
 def test_a_result_says_what_orients_each_edge(garden, full):
     def kinds(result):
-        return {(e.tail, e.head): e.kind for e in sketch_of(result.to_dict()).edges}
+        return {(e.tail, e.head): e.kind for e in sketch_of(result.record()).edges}
 
     plain = kinds(garden)
     assert {pair for pair in plain if plain[pair] == "compelled"} == {
@@ -112,7 +112,7 @@ def test_a_result_says_what_orients_each_edge(garden, full):
     assert set(kinds(imsetlp.learn(GARDEN, score="k2")).values()) == {"compelled", "criterion"}
     x = np.random.default_rng(0).normal(size=60)
     assert kinds(imsetlp.learn({"x": x, "sign": x > 0})) == {("sign", "x"): "criterion"}
-    values = {(edge.tail, edge.head): edge.value for edge in sketch_of(full.to_dict()).edges}
+    values = {(edge.tail, edge.head): edge.value for edge in sketch_of(full.record()).edges}
     assert [values[arrow] for arrow in full.dag.arrows[:3]] == [np.inf, 3, 9]
 
 
@@ -141,7 +141,7 @@ def test_names_stay_text_in_plots_whatever_matplotlib_is_set_to(tmp_path, monkey
 
 def test_png_has_the_geometry_of_svg(garden, tmp_path):
     garden.save(tmp_path / "a.png")
-    image, picture = imread(tmp_path / "a.png"), picture_of(sketch_of(garden.to_dict()))
+    image, picture = imread(tmp_path / "a.png"), picture_of(sketch_of(garden.record()))
     scale = 300 / 96
     assert image.shape[:2] == pytest.approx((scale * picture.height, scale * picture.width), abs=1)
     for box in picture.boxes:

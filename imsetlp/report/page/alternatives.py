@@ -3,13 +3,13 @@
 from imsetlp.report.certainty import LEAST_PROBABILITY, differences, likely_edges, weakest_first
 from imsetlp.report.markup import Content, tag
 from imsetlp.report.page.parts import facts, note, number, table
-from imsetlp.report.records import Record
 from imsetlp.report.words import link
+from imsetlp.result_parts import ResultRecord
 
 _MOST_NETWORKS = 100
 
 
-def margins(result: Record) -> Content:
+def margins(result: ResultRecord) -> Content:
     if "margins" not in result:
         return None
     rows = [
@@ -29,7 +29,7 @@ def margins(result: Record) -> Content:
     )
 
 
-def runners_up(result: Record) -> Content:
+def runners_up(result: ResultRecord) -> Content:
     if "top" not in result:
         return None
     ranking, changes = result["ranking"], differences(result, _MOST_NETWORKS)
@@ -57,7 +57,7 @@ def runners_up(result: Record) -> Content:
     )
 
 
-def posterior(result: Record) -> Content:
+def posterior(result: ResultRecord) -> Content:
     if (record := result.get("posterior")) is None:
         return None
     rows = [

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from imsetlp.formats import JsonObject
 from imsetlp.report.markup import Content, tag
 from imsetlp.report.page.parts import facts, note, number
-from imsetlp.report.records import Record, lists_parent_sets
 from imsetlp.report.words import listing, shown
+from imsetlp.result_parts import ResultRecord
 from imsetlp.solvers.solve import tolerance
 
 _MISSING = {"drop": "their rows were dropped", "level": "they form a state of their own"}
 
 
-def assumptions(result: Record) -> Content:
-    settings, cost = result["settings"], result.get("knowledge_cost")
+def assumptions(result: ResultRecord) -> Content:
+    settings, cost = result.settings, result.get("knowledge_cost")
     limit = settings["max_parents"]
     search = ("method", "formulation", "solver", "time_limit", "gap", "seed")
     entries: dict[str, Content] = {
@@ -23,10 +24,10 @@ def assumptions(result: Record) -> Content:
         "Parent limit": "None" if limit is None else f"At most {limit} for each variable",
         "Knowledge": _knowledge(settings.get("knowledge") or {}),
         "Cost of the knowledge": None if cost is None else number(cost, ".4f"),
-        "Tolerance": f"A gap of up to {tolerance(result['score']):.3g} counts as none.",
-        **_reading(result["data"]),
+        "Tolerance": f"A gap of up to {tolerance(result.score):.3g} counts as none.",
+        **_reading(result.data),
         "Search": described({key: settings[key] for key in search if settings.get(key)}),
-        "Seconds": described({key: round(time, 3) for key, time in result["seconds"].items()}),
+        "Seconds": described({key: round(time, 3) for key, time in result.seconds.items()}),
     }
     return facts(entries), note(
         "Scores are in natural logarithms, and larger is better. An arrow that the data orient is "
@@ -54,20 +55,20 @@ def _entry(key: str, value: Any) -> str:
     return text if key == "name" and isinstance(value, str) else f"{shown(key)} {text}"
 
 
-def _claim(result: Record) -> str:
+def _claim(result: ResultRecord) -> str:
     score, bound = (number(result[key], ".4f") for key in ("score", "bound"))
-    if result["bound"] is None:
-        if result["proof"].max_parents is None:
+    if result.bound is None:
+        if result.proof.max_parents is None:
             return f"This network scores {score}. Nothing is proved about the others."
-        return f"This network scores {score}, and {result['proof'].statement}."
-    networks = "network of the listed parent sets" if lists_parent_sets(result) else "network"
+        return f"This network scores {score}, and {result.proof.statement}."
+    networks = "network of the listed parent sets" if "parent_sets" in result.data else "network"
     return (
         f"This network scores {score}. Under the assumptions below, no {networks} scores more "
-        f"than {bound}. The gap is {result['gap']:.3g}."
+        f"than {bound}. The gap is {result.gap:.3g}."
     )
 
 
-def _knowledge(record: Record) -> Content:
+def _knowledge(record: JsonObject) -> Content:
     def links(key: str) -> str:
         return ", ".join(f"{shown(a)} {kind} {shown(b)}" for a, kind, b in record.get(key, ()))
 
@@ -82,7 +83,7 @@ def _knowledge(record: Record) -> Content:
     return [tag("div", f"{what}: {text}") for what, text in statements.items() if text] or "None"
 
 
-def _reading(data: Record) -> dict[str, Content]:
+def _reading(data: JsonObject) -> dict[str, Content]:
     kinds = [column["kind"] for column in data.get("columns", {}).values()]
     dropped, weights = data.get("rows_dropped"), data.get("weights")
     rows = f"{data['rows']:,}" if "rows" in data else ""

@@ -12,10 +12,10 @@ from imsetlp.report.page.assumptions import assumptions
 from imsetlp.report.page.history import history
 from imsetlp.report.page.parts import note
 from imsetlp.report.page.variables import variables
-from imsetlp.report.records import Record
 from imsetlp.report.sketch import sketch_of
 from imsetlp.report.svg import svg
 from imsetlp.report.text import headline
+from imsetlp.result_parts import ResultRecord
 
 FORMAT, FORMAT_VERSION = "imsetlp-report", 1
 
@@ -23,8 +23,8 @@ FORMAT, FORMAT_VERSION = "imsetlp-report", 1
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-def document(result: Record, fit: Callable[[], FittedNetwork] | None) -> str:
-    title = f"A Bayesian network for {PurePath(result['data']['source']).name}"
+def document(result: ResultRecord, fit: Callable[[], FittedNetwork] | None) -> str:
+    title = f"A Bayesian network for {PurePath(result.data['source']).name}"
     contents: dict[str, Content] = {
         "Network": _network(result),
         "What was proved": assumptions(result),
@@ -59,12 +59,12 @@ def _head(title: str) -> Markup:
     )
 
 
-def _verdict(result: Record) -> Markup:
+def _verdict(result: ResultRecord) -> Markup:
     lines = (tag("p", line) for line in headline(result))
-    return tag("div", lines, class_=f"verdict {result['status']}")
+    return tag("div", lines, class_=f"verdict {result.status}")
 
 
-def _network(result: Record) -> Content:
+def _network(result: ResultRecord) -> Content:
     try:
         picture = svg(sketch_of(result))
     except InputError as error:

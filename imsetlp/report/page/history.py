@@ -6,9 +6,9 @@ import numpy as np
 
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.parts import note, number
-from imsetlp.report.records import Record
 from imsetlp.report.style import BLUE, INK, ORANGE
 from imsetlp.report.svg import points
+from imsetlp.result_parts import ResultRecord
 from imsetlp.runtime.arrays import Floats
 
 _WIDTH, _HEIGHT = 760, 280
@@ -16,7 +16,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 96, 690, 14, 234
 _COLOURS = {"bound": ORANGE, "score": BLUE}
 
 
-def history(result: Record) -> Content:
+def history(result: ResultRecord) -> Content:
     if not result.get("history"):
         return note("This result holds no history of its search.")
     series = {

@@ -5,27 +5,28 @@ from itertools import islice, product
 
 from imsetlp.data.labels import listed
 from imsetlp.errors import InputError
+from imsetlp.formats import JsonObject
 from imsetlp.networks.fitted import FittedNetwork
 from imsetlp.networks.fitted.dirichlet import DirichletTable
 from imsetlp.networks.fitted.regression import Regressions
 from imsetlp.report.markup import Content, Markup, tag
 from imsetlp.report.page.assumptions import described
 from imsetlp.report.page.parts import note, number, table
-from imsetlp.report.records import Record
 from imsetlp.report.words import shown, with_parents
+from imsetlp.result_parts import ResultRecord
 
 _MOST_ROWS, _MOST_STATES = 64, 16
 # Longer tables start folded.
 _OPEN_ROWS = 16
 
 
-def variables(result: Record, fit: Callable[[], FittedNetwork] | None) -> Content:
+def variables(result: ResultRecord, fit: Callable[[], FittedNetwork] | None) -> Content:
     try:
         network = fit() if fit else None
         remark = _remark(network)
     except InputError as error:
         network, remark = None, f"The tables could not be fitted: {error}."
-    cards = (_card(name, result, network) for name in result["parents"])
+    cards = (_card(name, result, network) for name in result.parents)
     return note(remark), tag("div", cards, class_="variables")
 
 
@@ -38,9 +39,9 @@ def _remark(network: FittedNetwork | None) -> str:
     )
 
 
-def _card(name: str, result: Record, network: FittedNetwork | None) -> Markup:
-    title, rows = with_parents(name, result["parents"][name], "|"), 0
-    body: Content = _kind(result["data"].get("columns", {}).get(name))
+def _card(name: str, result: ResultRecord, network: FittedNetwork | None) -> Markup:
+    title, rows = with_parents(name, result.parents[name], "|"), 0
+    body: Content = _kind(result.data.get("columns", {}).get(name))
     if network:
         family = network.families[name]
         if isinstance(family, DirichletTable):
@@ -50,7 +51,7 @@ def _card(name: str, result: Record, network: FittedNetwork | None) -> Markup:
     return tag("details", tag("summary", title), body, open="" if rows <= _OPEN_ROWS else None)
 
 
-def _kind(column: Record | None) -> Content:
+def _kind(column: JsonObject | None) -> Content:
     if column is None:
         return None
     states = [*map(shown, column.get("states", ()))]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from imsetlp.report.spelling import spelt
+from imsetlp.report.words import spelt
 from imsetlp.study.rendering import PAGE_WIDTH
 from imsetlp.study.report.findings import in_method_order
 

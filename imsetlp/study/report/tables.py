@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
-from imsetlp.report.spelling import spelt
-from imsetlp.report.words import aligned, padded
+from imsetlp.report.tables import aligned, padded
+from imsetlp.report.words import spelt
 from imsetlp.study.escaping import in_latex, in_markdown
 from imsetlp.study.typesetting import booktabs, latex_row, markdown_row
 
