@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError
+from imsetlp.formats import EVALUATION
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import GraphSource, read_graph
@@ -14,8 +15,6 @@ from imsetlp.report.text import evaluation_summary
 from imsetlp.scores.catalogue import Score, read_and_resolve
 from imsetlp.scores.columns import check_names
 from imsetlp.scores.criterion import Criterion
-
-FORMAT, FORMAT_VERSION = "imsetlp-evaluation", 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +37,7 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The evaluation in the plain types of JSON."""
-        return {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)}
+        return EVALUATION.header() | asdict(self)
 
     def __repr__(self) -> str:
         return evaluation_summary(self.to_dict())

@@ -1,4 +1,4 @@
-"""The name and version of every format that imsetlp saves, and the check of them.
+"""Every format that imsetlp saves: its name and version, and how its files are checked.
 
 A format keeps its version when it gains an optional key. One whose meaning changes gets the next
 version here, and its reader migrates the earlier ones. docs/formats.md lists them for users.
@@ -6,7 +6,7 @@ version here, and its reader migrates the earlier ones. docs/formats.md lists th
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import methodcaller
@@ -16,7 +16,9 @@ from typing import Any, Self, TypeVar, dataclass_transform
 import msgspec
 
 from imsetlp.data.files import contents
+from imsetlp.data.writing import check_plain
 from imsetlp.errors import InputError, located
+from imsetlp.runtime.extras import needing
 
 Loaded = TypeVar("Loaded")
 JsonObject = dict[str, Any]
@@ -129,6 +131,28 @@ def _nested_record(kind: type[Record], saved: Any) -> Record:
         return kind.from_dict(saved)
     except msgspec.ValidationError as error:
         raise ValueError(error) from None  # To this, msgspec adds the place in the outer record.
+
+
+def output_extension(path: str | os.PathLike[str], known: Sequence[str]) -> str:
+    """Which of the known extensions an output has. Every writer asks this before its work starts.
+
+    Any other is refused, since it names a file of another kind, which would be lost. A name with
+    no extension, such as /dev/stdout, gets the first.
+
+    >>> output_extension("Garden.SVG", (".json", ".svg"))
+    '.svg'
+    """
+    check_plain(Path(path))
+    extension = Path(path).suffix.lower() or known[0]
+    if extension not in known:
+        choices = f"{', '.join(known[:-1])} or {known[-1]}".removeprefix(" or ")
+        raise InputError(
+            f"{path}: this cannot be saved as {extension}; the name must end in {choices}"
+        )
+    if extension in (".png", ".pdf"):
+        with needing("plot"):
+            import matplotlib  # noqa: F401
+    return extension
 
 
 def load_json(path: str | os.PathLike[str], build: Callable[[Any], Loaded], what: str) -> Loaded:

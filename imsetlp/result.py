@@ -22,7 +22,6 @@ from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import oriented
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.report.claims import LISTED_SETS, proof_of
-from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
 from imsetlp.report.text import summary
 from imsetlp.result_parts import (
     Imputation,
@@ -196,12 +195,14 @@ class Result:
         """Write a file, whole or not at all, in the format that its extension names.
 
         Args:
-            path: Ends in .csv, .dot, .gv, .graphml, .bif, .svg, .png, .pdf or .html. Any other
-                name gets JSON, which `load` reads. It must not be the result's input.
+            path: Ends in .csv, .dot, .gv, .graphml, .bif, .svg, .png, .pdf or .html, or in .json,
+                which `load` reads. It must not be the result's input.
             data: The table for the parameters in BIF and HTML. A loaded result has none.
             rename: Allow "_" in place of the characters that BIF cannot hold.
             **options: As for `fit`.
         """
+        from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
+
         fit: Fit | None = None if self.table is None else self.fit
         if data is not None or options:
             if Path(path).suffix.lower() not in WITH_PARAMETERS:
@@ -260,7 +261,7 @@ class _SavedData(TypedDict):
     columns: NotRequired[dict[str, _SavedColumn]]
     columns_left_out: NotRequired[list[str]]
     weights: NotRequired[bool | str]
-    remarks: NotRequired[list[str]]
+    notes: NotRequired[list[str]]
 
 
 def _from_version_1(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from imsetlp.certificates.criteria import criterion_of, whole_record
 from imsetlp.certificates.data import Source, data_record
 from imsetlp.certificates.writing import ProofWriter
 from imsetlp.errors import InputError
+from imsetlp.formats import CERTIFICATE
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.problem import ListedProblem, Problem, TableProblem
@@ -95,8 +96,8 @@ class Certifier:
             status=written.status_of(score, bound),
         )
         certificate = written.Certificate(
-            format=written.FORMAT,
-            format_version=written.FORMAT_VERSION,
+            format=CERTIFICATE.name,
+            format_version=CERTIFICATE.version,
             question=self._record,
             claim=claim,
             proof=proof,
@@ -112,7 +113,7 @@ def _remove_older_certificate(path: Path) -> None:
         if path.is_file():
             with path.open("rb") as file:
                 opening = file.read(100)
-            if written.FORMAT.encode() in opening:
+            if CERTIFICATE.name.encode() in opening:
                 path.unlink()
 
 

@@ -1,11 +1,11 @@
 """What a certificate holds. In the proof, a variable is its place in the order of the names."""
 
-import functools
-from typing import Any, NotRequired, TypedDict, cast, get_args, get_origin, get_type_hints
+from typing import Any, NotRequired, TypedDict
 
-from imsetlp.errors import InputError, check_version
+import msgspec
 
-FORMAT, FORMAT_VERSION = "imsetlp-certificate", 1
+from imsetlp.errors import InputError
+from imsetlp.formats import CERTIFICATE
 
 
 class Data(TypedDict):
@@ -105,32 +105,9 @@ def status_of(score: float, bound: float) -> str:
 
 def certificate_of(record: Any) -> Certificate:
     """The JSON of a file, if it has the form above. Whether it is true is another matter."""
-    if record["format"] != FORMAT:
-        raise ValueError
-    check_version(record["format_version"], FORMAT_VERSION)
-    return cast(Certificate, _conforming(record, Certificate, "certificate"))
-
-
-_fields = functools.cache(get_type_hints)
-_WORDS = {int: "a whole number", float: "a number", str: "text", list: "a list", dict: "an object"}
-
-
-def _conforming(value: Any, shape: Any, where: str) -> Any:
-    """The value, provided that it has the shape of one of the types above."""
-    if shape is Any or type(value) is shape:
-        return value
-    if shape is float and type(value) is int:
-        return float(value)
-    kind = dict if hasattr(shape, "__required_keys__") else get_origin(shape) or shape
-    if type(value) is not kind:
-        raise InputError(f"it is malformed: {where} must be {_WORDS[kind]}")
-    if inner := get_args(shape):
-        if kind is list:
-            return [_conforming(item, inner[0], f"{where}[]") for item in value]
-        return {key: _conforming(item, inner[1], f"{where}[]") for key, item in value.items()}
-    fields = _fields(shape)
-    for key in sorted(shape.__required_keys__ - value.keys()):
-        raise InputError(f"it is malformed: {where} lacks {key!r}")
-    for key in sorted(value.keys() - fields.keys()):
-        raise InputError(f"it is malformed: {where} has the unknown key {key!r:.40}")
-    return {key: _conforming(item, fields[key], f"{where}.{key}") for key, item in value.items()}
+    CERTIFICATE.check(record)
+    certificate = msgspec.convert(record, Certificate)
+    # A key that the conversion dropped could seem to be part of the claim, yet go unchecked.
+    if certificate != record:
+        raise InputError("it is damaged: it has an unknown key")
+    return certificate

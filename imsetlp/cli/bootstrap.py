@@ -39,10 +39,9 @@ def bootstrap(data: str, as_json: bool, output: Path | None, **settings: Any) ->
 
     DATA is a table with a header.
     """
-    from imsetlp.report.outputs import check_format
+    from imsetlp.report.outputs import GRAPH_EXTENSIONS
 
-    check_output(output, data)
-    check_format(output, graph_only=True)
+    check_output(output, data, extensions=GRAPH_EXTENSIONS)
     with counting("resamples") as progress:
         found = imsetlp.bootstrap(data, progress=progress, **settings)
     try:

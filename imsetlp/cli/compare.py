@@ -50,11 +50,12 @@ def compare(
     --methods, --graph and --output may be repeated.
     """
     from imsetlp.study import comparing
-    from imsetlp.study.comparison_tables import writer_for
+    from imsetlp.study.comparison_tables import COMPARISON_EXTENSIONS
 
     for output in outputs:
-        check_output(output, data, settings["truth"], *settings["graphs"])
-        writer_for(output)
+        check_output(
+            output, data, settings["truth"], *settings["graphs"], extensions=COMPARISON_EXTENSIONS
+        )
     if methods:
         settings["methods"] = [name.strip() for name in ",".join(methods).split(",")]
     # What another learner prints must not get into the table or the JSON.

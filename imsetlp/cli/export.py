@@ -23,9 +23,11 @@ from imsetlp.mip import FormulationName
 @data_options
 def export(data: str, output: Path | None, **settings: Any) -> None:
     """Write the integer programme, or the local scores, for another solver."""
+    from imsetlp.mip.export import EXPORT_EXTENSIONS
+
     if output is None:
         raise click.UsageError("name the file to write with -o: model.mps, model.lp or scores.jkl")
-    check_output(output, data)
+    check_output(output, data, extensions=EXPORT_EXTENSIONS)
     with terminal_progress() as progress:
         limit = imsetlp.export(data, output, progress=progress, **settings)
     click.echo(f"Wrote {output}, with --max-parents {'none' if limit is None else limit}.")

@@ -32,10 +32,13 @@ def fit(
     DATA. With --average, `imsetlp predict` weighs each network by how probable it is.
     """
     from imsetlp.networks.fitted.source import fitting_source
+    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
 
     if average and not output:
         raise click.UsageError("--average has no one table to print; save it with --output FILE")
-    check_output(output, data, graph)
+    check_output(
+        output, data, graph, extensions=[".json", *(() if average else NETWORK_EXTENSIONS)]
+    )
     source = fitting_source(graph)
     options = {option: value for option, value in settings.items() if value is not None}
     named = click.get_current_context().params["score"]

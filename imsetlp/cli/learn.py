@@ -68,12 +68,11 @@ def learn(
     DATA is a table with a header, or a .jkl file of local scores. Ctrl-C returns the best network
     so far.
     """
-    from imsetlp.report.outputs import check_format
+    from imsetlp.report.outputs import RESULT_EXTENSIONS
 
-    check_output(proof := settings["certificate"], data)
+    check_output(proof := settings["certificate"], data, extensions=[".json", ".cert"])
     for output in outputs:
-        check_format(output)
-        check_output(output, data)
+        check_output(output, data, extensions=RESULT_EXTENSIONS)
         if proof and output.resolve() == proof.resolve():
             raise click.UsageError("-o and --certificate name the same file")
     source: object = data

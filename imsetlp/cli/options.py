@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -54,12 +55,14 @@ def _only_one(_context: click.Context, _option: click.Parameter, given: tuple[Pa
     return given[0] if given else None
 
 
-def check_output(output: Path | None, *inputs: str | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
+def check_output(output: Path | None, *inputs: str | None, extensions: Sequence[str]) -> None:
+    """Refuse, before any work, an output of an unknown format, or that would replace an input."""
     from imsetlp.data.writing import check_destination
+    from imsetlp.formats import output_extension
 
     if output is None:
         return
     given = click.get_current_context().params
     files = [path for key in ("knowledge", "whitelist", "blacklist") for path in given.get(key, ())]
     check_destination(output, *inputs, *files, *map(given.get, PARAMETERS))
+    output_extension(output, extensions)

@@ -24,7 +24,7 @@ def predict(model: str, data: str, target: str | None, output: Path | None, **re
     """
     from imsetlp.networks.fitted.loading import read_predictor
 
-    check_output(output, model, data)
+    check_output(output, model, data, extensions=[".csv"])
     network = read_predictor(model)
     if target is None:
         write_csv(network.log_probability(data, **reading).to_frame(), output)

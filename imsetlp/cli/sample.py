@@ -20,5 +20,5 @@ def sample(model: str, rows: int, seed: int | None, output: Path | None) -> None
     """
     from imsetlp.networks.fitted.loading import read_network
 
-    check_output(output, model)
+    check_output(output, model, extensions=[".csv"])
     write_csv(read_network(model).sample(rows, seed=seed), output)

@@ -28,7 +28,7 @@ def show(
 
     DATA is read as the result's own table was. The options for reading overrule that.
     """
-    from imsetlp.report.outputs import WITH_PARAMETERS
+    from imsetlp.report.outputs import RESULT_EXTENSIONS, WITH_PARAMETERS
     from imsetlp.result import load
 
     given = {option: value for option, value in reading.items() if value is not None}
@@ -36,7 +36,7 @@ def show(
     if (data is not None or given) and not fitted:
         raise click.UsageError("--data and its options are for -o FILE.bif and -o FILE.html")
     for output in outputs:
-        check_output(output, file, data)
+        check_output(output, file, data, extensions=RESULT_EXTENSIONS)
     result = load(file)
     for output in outputs:
         result.save(output, rename=rename, **({"data": data, **given} if output in fitted else {}))

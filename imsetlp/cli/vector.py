@@ -17,11 +17,7 @@ from imsetlp.report.words import listing
 @data_options
 def vector(data: str, output: Path | None, **settings: Any) -> None:
     """Print or save the data vector t_D."""
-    from imsetlp.scores.vectors import check_vector_path
-
-    check_output(output, data)
-    if output:
-        check_vector_path(output)
+    check_output(output, data, extensions=[".json"])
     with terminal_progress() as progress:
         t = imsetlp.data_vector(data, progress=progress, **settings)
     if output:

@@ -60,7 +60,8 @@ def from_graphml(content: bytes) -> DAG:
 def _drawn(names: list[str], is_open: dict[Arrow, bool]) -> DAG:
     """Open edges stay as they are written if they can, so a result's own DAG comes back."""
     arrows, edges = split_pairs(pair for pair in is_open if not is_open[pair])
-    edges |= {pair for pair in is_open if is_open[pair]}
+    # Of an open edge that is written both ways, the first way counts.
+    edges |= {*{frozenset(pair): pair for pair in reversed(is_open) if is_open[pair]}.values()}
     with suppress(InputError):
         as_written = extension_of(names, arrows | edges)
         if edges.isdisjoint(essential_graph(as_written).arrows):

@@ -8,6 +8,7 @@ from typing import Unpack
 from imsetlp.data import ReadingOptions
 from imsetlp.data.files import contents
 from imsetlp.errors import InputError
+from imsetlp.formats import output_extension
 from imsetlp.mip import FormulationName, formulation_named
 from imsetlp.mip.files import model_file, read_legend
 from imsetlp.mip.formulations import check_formulation, formulate
@@ -20,6 +21,8 @@ from imsetlp.scores.catalogue import Score
 from imsetlp.scores.jkl import format_jkl
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.solvers.branch_and_cut.search import root_cuts
+
+EXPORT_EXTENSIONS = (".mps", ".lp", ".jkl")
 
 
 def export(
@@ -76,9 +79,7 @@ def read_solution(model: str | os.PathLike[str], solution: str | os.PathLike[str
 
 
 def _checked_suffix(path: Path, is_programme: bool) -> str:
-    suffix = path.suffix.lower()
-    if suffix not in (".mps", ".lp", ".jkl"):
-        raise InputError(f"{path}: the name must end in .mps, .lp or .jkl")
+    suffix = output_extension(path, EXPORT_EXTENSIONS)
     if suffix == ".jkl" and is_programme:
         raise InputError(
             f"{path}: it would hold local scores, so --formulation (formulation=) and "

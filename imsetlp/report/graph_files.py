@@ -7,7 +7,8 @@ import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
 from imsetlp.errors import InputError
-from imsetlp.report.sketch import FORMAT, FORMAT_VERSION, Edge, Measure, Sketch
+from imsetlp.formats import GRAPH
+from imsetlp.report.sketch import Edge, Measure, Sketch
 from imsetlp.report.style import FONTS, LOOKS, line_width
 from imsetlp.report.words import spelt
 
@@ -26,7 +27,7 @@ def edge_list(sketch: Sketch) -> bytes:
 
 def dot(sketch: Sketch) -> bytes:
     lines = [
-        f"// {FORMAT} {FORMAT_VERSION}",
+        f"// {GRAPH.mark}",
         "digraph network {",
         f'  node [shape=box, style=rounded, fontname="{FONTS[0]}"];',
         *(f"  {_dot_node(name)};" for name in sketch.names),
@@ -64,7 +65,11 @@ def _dot_string(text: str) -> str:
 
 
 def graphml(sketch: Sketch) -> bytes:
-    """Every edge is directed, since few readers take a mixed graph; `kind` tells the open ones."""
+    """An open edge is written both ways, as pcalg and bnlearn write an undirected one.
+
+    GraphML's own `directed="false"` will not do: NetworkX refuses a mixed graph, and a reader that
+    ignores the attribute would show an arrow.
+    """
     ids = {name: spelt(name, lambda c: not _NOT_IN_XML.match(c)) for name in sketch.names}
     if len(set(ids.values())) < len(ids):
         raise InputError("GraphML cannot tell a control character from its escape; save as .json")
@@ -75,14 +80,16 @@ def graphml(sketch: Sketch) -> bytes:
     for key, owner, kind in keys:
         SubElement(root, "key", {"id": key, "for": owner, "attr.name": key, "attr.type": kind})
     graph = SubElement(root, "graph", edgedefault="directed")
-    _add_data(graph, "format", f"{FORMAT} {FORMAT_VERSION}")
+    _add_data(graph, "format", GRAPH.mark)
     for name in ids.values():
         _add_data(SubElement(graph, "node", id=name), "label", name)
     for edge in sketch.edges:
-        element = SubElement(graph, "edge", source=ids[edge.tail], target=ids[edge.head])
-        _add_data(element, "kind", edge.kind)
-        if sketch.measure and edge.value is not None:
-            _add_data(element, sketch.measure, str(edge.value).replace("inf", "Infinity"))
+        ends = ids[edge.tail], ids[edge.head]
+        for source, target in [ends] if edge.directed else [ends, ends[::-1]]:
+            element = SubElement(graph, "edge", source=source, target=target)
+            _add_data(element, "kind", edge.kind)
+            if sketch.measure and edge.value is not None:
+                _add_data(element, sketch.measure, str(edge.value).replace("inf", "Infinity"))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True) + b"\n")
 

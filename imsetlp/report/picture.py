@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from imsetlp.report.layout.arrangement import arranged
-from imsetlp.report.lettering import label_lines, text_width
 from imsetlp.report.sketch import Edge, Sketch
-from imsetlp.report.style import FONT_SIZE, LOOKS, SCALES, Look, line_width
+from imsetlp.report.style import FONT_SIZE, LOOKS, SCALES, Look, label_lines, line_width, text_width
 from imsetlp.report.words import is_visible
 from imsetlp.runtime.arrays import Floats
 

@@ -12,8 +12,9 @@ from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
+from imsetlp.formats import GRAPH
 from imsetlp.report.picture import OUTLINE, RADIUS, Box, Stroke, Text, picture_of
-from imsetlp.report.sketch import FORMAT, FORMAT_VERSION, Sketch
+from imsetlp.report.sketch import Sketch
 from imsetlp.report.style import BOX, FONTS, INK, PAPER
 from imsetlp.report.words import is_visible
 
@@ -33,7 +34,7 @@ def plotted(sketch: Sketch, file_format: str) -> bytes:
     dots = min(
         _DOTS_PER_INCH, math.sqrt(_MOST_DOTS / math.prod(inches)), _LONGEST_SIDE / max(inches)
     )
-    metadata = {"Creator": f"{FORMAT} {FORMAT_VERSION}"}
+    metadata = {"Creator": GRAPH.mark}
     undated = {"CreationDate": None} if file_format == "pdf" else {}
     with matplotlib.style.context(["default", _SETTINGS | {"font.family": families}]):
         figure = Figure(inches, facecolor=PAPER)

@@ -8,8 +8,6 @@ from typing import Literal
 from imsetlp.graphs import GraphLike, essential_graph
 from imsetlp.result_parts import ResultRecord
 
-FORMAT, FORMAT_VERSION = "imsetlp-graph", 1
-
 # What orients an edge. Nothing orients an open one.
 Kind = Literal["compelled", "knowledge", "criterion", "open"]
 Measure = Literal["margin", "frequency"]

@@ -1,9 +1,10 @@
 """A sketch as SVG, with no library and no script."""
 
+from imsetlp.formats import GRAPH
 from imsetlp.report.markup import Markup, length, tag
 from imsetlp.report.picture import OUTLINE, RADIUS, Box, Stroke, Text, picture_of
-from imsetlp.report.sketch import FORMAT, FORMAT_VERSION, Edge, Measure, Sketch
-from imsetlp.report.style import BOX, FONTS, INK, LOOKS, PAPER
+from imsetlp.report.sketch import Edge, Measure, Sketch
+from imsetlp.report.style import BOX, FONTS, INK, LOOKS, PAPER, text_width
 from imsetlp.runtime.arrays import Floats
 
 
@@ -11,7 +12,7 @@ def svg(sketch: Sketch) -> Markup:
     """It has no ids and no style sheet, so that several can share a page."""
     picture = picture_of(sketch)
     shapes = [
-        tag("metadata", f"{FORMAT} {FORMAT_VERSION}"),
+        tag("metadata", GRAPH.mark),
         tag("rect", width=picture.width, height=picture.height, fill=PAPER),
         *(_stroke(stroke, sketch.measure) for stroke in picture.strokes),
         *map(_box, picture.boxes),
@@ -77,5 +78,14 @@ def _box(box: Box) -> Markup:
 
 
 def _text(text: Text) -> Markup:
-    anchor = "middle" if text.centred else None
-    return tag("text", text.text, x=text.x, y=text.y, font_size=text.size, text_anchor=anchor)
+    """The viewer fits the line to `textLength`, so it stays in its box in any font."""
+    return tag(
+        "text",
+        text.text,
+        x=text.x,
+        y=text.y,
+        font_size=text.size,
+        text_anchor="middle" if text.centred else None,
+        textLength=text_width(text.text, text.size),
+        lengthAdjust="spacingAndGlyphs",
+    )

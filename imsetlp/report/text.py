@@ -97,7 +97,7 @@ def _some(names: list[str]) -> str:
 
 
 def _remarks(result: ResultRecord) -> list[str]:
-    remarks = [*_kinds(result.data), *map(spelt, result.data.get("remarks", ()))]
+    remarks = [*_kinds(result.data), *map(spelt, result.data.get("notes", ()))]
     if result.data.get("encoding_guessed"):
         remarks.append("Read as Windows-1252, by guess; --encoding (encoding=) names another.")
     if result.settings.forbids_arrows:

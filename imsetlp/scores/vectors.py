@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imsetlp.errors import InputError, check_version
-from imsetlp.formats import load_json
+from imsetlp.errors import InputError
+from imsetlp.formats import DATA_VECTOR, load_json, output_extension
 from imsetlp.graphs import GraphLike
 from imsetlp.graphs.sets import name_set, set_text
 from imsetlp.imsets import Imset, standard_imset
@@ -22,8 +22,6 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.files import write_atomically
 from imsetlp.scores.set_function import SetValues
 from imsetlp.scores.subsets import count_subsets, subsets_of
-
-FORMAT, FORMAT_VERSION = "imsetlp-data-vector", 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,10 +92,9 @@ class DataVector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file. It holds the names of the variables, but no row and no label."""
-        check_vector_path(Path(path))
+        output_extension(path, [".json"])
         record = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
+            **DATA_VECTOR.header(),
             "names": self.names,
             "criterion": self.criterion,
             "rows": self.rows,
@@ -151,15 +148,8 @@ class DataVector:
         )
 
 
-def check_vector_path(path: Path) -> None:
-    if path.suffix.lower() != ".json":
-        raise InputError(f"{path}: a data vector is saved as JSON, so the name must end in .json")
-
-
 def _from_record(record: dict[str, Any]) -> DataVector:
-    if record["format"] != FORMAT:
-        raise ValueError
-    check_version(record["format_version"], FORMAT_VERSION)
+    DATA_VECTOR.check(record)
     names, max_size = tuple(record["names"]), record["max_size"]
     values, whole = np.array(record["values"], np.float64), float(record["whole"])
     sound = (

@@ -7,11 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from imsetlp.data.writing import csv_blocks
-from imsetlp.errors import InputError
-from imsetlp.formats import JsonObject, json_text
+from imsetlp.formats import JsonObject, json_text, output_extension
 from imsetlp.report.tables import aligned
 from imsetlp.report.words import spelt
-from imsetlp.runtime.extras import needing
 from imsetlp.study.escaping import in_latex, in_markdown
 from imsetlp.study.typesetting import booktabs, latex_row, markdown_row
 
@@ -26,17 +24,17 @@ _HEADS = {
 _NOTHING = "-"
 
 
+COMPARISON_EXTENSIONS = (".json", ".csv", ".md", ".tex", ".pdf", ".png")
+
+
 def writer_for(path: Path) -> Callable[[JsonObject], bytes]:
     """What makes the file's content. A format that cannot be written is refused here."""
-    suffix = path.suffix.lower()
+    suffix = output_extension(path, COMPARISON_EXTENSIONS)
     if suffix in (".pdf", ".png"):
-        with needing("plot"):
-            from imsetlp.study.comparison_figure import figure
+        from imsetlp.study.comparison_figure import figure
 
         return partial(figure, file_format=suffix[1:])
     texts = {".json": json_list, ".csv": _csv, ".md": _markdown, ".tex": _latex}
-    if suffix not in texts:
-        raise InputError(f"{path}: a comparison is saved as {', '.join(texts)}, .pdf or .png")
     return lambda comparison: f"{texts[suffix](comparison)}\n".encode()
 
 

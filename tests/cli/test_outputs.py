@@ -111,3 +111,24 @@ def test_the_file_on_standard_input_is_never_replaced(tmp_path):
         done = subprocess.run(command, stdin=stream, capture_output=True, text=True)
     assert "would replace the input" in done.stderr
     assert data.read_text() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "learn absent.csv -o",
+        "learn absent.csv --certificate",
+        "show absent.json -o",
+        "fit absent.csv absent.json -o",
+        "predict absent.json absent.csv -o",
+        "sample absent.json -n 1 -o",
+        "vector absent.csv -o",
+        "export absent.csv -o",
+        "bootstrap absent.csv -o",
+        "compare absent.csv -o",
+    ],
+)
+def test_an_unknown_extension_is_refused_before_anything_is_read(run, tmp_path, command):
+    (output := tmp_path / "out.xlsx").write_text("mine")
+    code, _, error = run(*command.split(), output)
+    assert (code, "cannot be saved as .xlsx" in error, output.read_text()) == (2, True, "mine")

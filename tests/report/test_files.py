@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import imsetlp
-from imsetlp.report.outputs import check_format, save_graph
+from imsetlp.report.outputs import save_graph
 from imsetlp.report.sketch import Edge, Sketch
 from tests.report.examples import AWKWARD, GARDEN, chain, learnt
 
@@ -40,7 +40,11 @@ def test_names_stay_text_in_the_edge_list(tmp_path):
 def test_networkx_reads_the_graphml(full, tmp_path):
     full.save(tmp_path / "a.graphml")
     graph = nx.read_graphml(tmp_path / "a.graphml")
-    assert (tuple(graph), set(graph.edges)) == (full.dag.names, set(full.dag.arrows))
+    essential = full.essential_graph
+    both_ways = {*essential.edges, *(edge[::-1] for edge in essential.edges)}
+    assert both_ways and tuple(graph) == full.dag.names
+    assert set(graph.edges) == {*essential.arrows, *both_ways}
+    assert imsetlp.interop.read_graph(tmp_path / "a.graphml") == full.dag
     assert graph.edges[full.dag.arrows[0]] == {"kind": "knowledge", "margin": math.inf}
     save_graph(tmp_path / "a.graphml", chain((*AWKWARD, "a\tb\rc", "bell\a")), {})
     assert tuple(nx.read_graphml(tmp_path / "a.graphml")) == (*AWKWARD, "a\tb\rc", r"bell\x07")
@@ -100,10 +104,18 @@ def test_bif_needs_the_table(garden, tmp_path):
         bare.save(tmp_path / "a.svg", data=GARDEN)
 
 
-@pytest.mark.parametrize("name", ["a.json", "a.txt", "a", "a.svg.bak"])
-def test_other_extensions_get_json(garden, tmp_path, name):
+@pytest.mark.parametrize("name", ["a.JSON", "a"])
+def test_a_name_with_no_extension_gets_json(garden, tmp_path, name):
     garden.save(tmp_path / name)
     assert (tmp_path / name).read_text() == f"{garden.to_json()}\n"
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.txt", "a.svg.bak"])
+def test_a_file_of_an_unknown_kind_is_left_alone(garden, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(imsetlp.InputError, match=r"must end in \.json, \.csv"):
+        garden.save(tmp_path / name)
+    assert (tmp_path / name).read_text() == "mine"
 
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
@@ -122,6 +134,5 @@ def test_the_given_data_are_never_replaced(garden, tmp_path):
 
 
 def test_a_graph_alone_has_no_parameters(tmp_path):
-    check_format(tmp_path / "a.html")
-    with pytest.raises(imsetlp.InputError, match="only a learnt network"):
+    with pytest.raises(imsetlp.InputError, match="cannot be saved as"):
         save_graph(tmp_path / "a.html", chain(("A", "B")), {})

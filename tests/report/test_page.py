@@ -8,8 +8,16 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import imsetlp
+from imsetlp.report.claims import proof_of
 from imsetlp.report.words import shown
 from tests.report.examples import AWKWARD, GARDEN, learnt
+
+# In a given font, how far each line of a label reaches past the sides of its box.
+OVERHANGS = """font => [...document.querySelectorAll(".variable text")].map(text => {
+    text.style.font = font;
+    const [line, box] = [text, text.parentNode.querySelector("rect")].map(each => each.getBBox());
+    return Math.max(box.x - line.x, line.x + line.width - box.x - box.width);
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +101,8 @@ def test_huge_tables_are_cut_short(report):
 
 
 def test_a_result_with_no_bound_claims_nothing(report, garden):
-    page = report(replace(garden, status="time_limit", bound=None, table=None, history=None))
+    stopped = {"status": "time_limit", "proof": proof_of("time_limit", garden.settings)}
+    page = report(replace(garden, **stopped, bound=None, table=None, history=None))
     assert "Nothing is proved" in page.inner_text("#what-was-proved")
     assert "optimal" not in page.inner_text("body")
     assert "need the data" in page.inner_text("#variables")
@@ -105,5 +114,7 @@ def test_names_stay_text_and_fit_their_boxes(report, awkward):
     assert page.title().endswith("<b>&amp;.csv")
     for name in AWKWARD:
         assert f"P({shown(name)})" in card(page, shown(name)).text_content()
-    for box in page.locator(".variable").all():
-        assert box.bounding_box() == pytest.approx(box.locator("rect").bounding_box(), abs=0.01)
+    # Larger letters stand for any font that is wider than ours.
+    for font in ("13px sans-serif", "bold 17px monospace"):
+        overhangs = page.evaluate(OVERHANGS, font)
+        assert len(overhangs) >= len(AWKWARD) and max(overhangs) < 0

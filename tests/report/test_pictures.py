@@ -13,7 +13,7 @@ from matplotlib.image import imread
 import imsetlp
 from imsetlp.report.layout.crossings import crossings, ordered
 from imsetlp.report.layout.layers import layered
-from imsetlp.report.outputs import check_format, save_graph
+from imsetlp.report.outputs import save_graph
 from imsetlp.report.picture import picture_of
 from imsetlp.report.sketch import Edge, Sketch, sketch_of
 from imsetlp.report.svg import svg
@@ -159,9 +159,8 @@ def test_the_same_result_gives_the_same_file(garden, tmp_path, name):
 
 def test_only_png_and_pdf_need_the_extra(garden, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    for refused in (check_format, garden.save):
-        with pytest.raises(imsetlp.InputError, match="add the plot extra"):
-            refused(tmp_path / "a.PNG")
+    with pytest.raises(imsetlp.InputError, match="add the plot extra"):
+        garden.save(tmp_path / "a.PNG")
     garden.save(tmp_path / "a.svg")
     garden.save(tmp_path / "a.html")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.html", "a.svg"]

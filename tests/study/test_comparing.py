@@ -239,6 +239,6 @@ def test_the_command(run, tmp_path, monkeypatch):  # noqa: F811
     assert isinstance(rows["hc"]["seconds"], float)
     assert "| chatty:full |" in (tmp_path / "table.md").read_text()
     assert "Distance to the optimum" in run("compare", "data.csv")[1]
-    for output, message in ("data.csv", "replace the input"), ("t.docx", "is saved as"):
+    for output, message in ("data.csv", "replace the input"), ("t.docx", "must end in"):
         code, printed, errors = run("compare", "data.csv", "-o", output)
         assert (code, printed, message in errors) == (2, "", True)

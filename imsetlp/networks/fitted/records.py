@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from imsetlp.data.writing import write_plain
 from imsetlp.errors import InputError, check_version
+from imsetlp.formats import output_extension
 
 
 class Format(NamedTuple):
@@ -35,4 +36,5 @@ AVERAGED = Format("imsetlp-averaged-network", 1, "an averaged network", "imsetlp
 
 
 def write_json(path: str | os.PathLike[str], record: Mapping[str, Any]) -> None:
+    output_extension(path, [".json"])
     write_plain(Path(path), f"{json.dumps(record)}\n".encode())

@@ -137,7 +137,7 @@ def test_the_commands(run, tmp_path, monkeypatch):
     assert run("learn", "data.csv", "-o", "plain.json")[0] == 0
     for arguments, message in [
         (["plain.json", "-o", "out.json"], "--top"),
-        (["result.json", "-o", "out.bif"], "BIF holds one network"),
+        (["result.json", "-o", "out.bif"], "must end in .json"),
         (["result.json"], "--output"),
     ]:
         code, _, error = run("fit", "data.csv", "--average", *arguments)
