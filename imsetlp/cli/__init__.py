@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 from contextlib import suppress
 
@@ -69,8 +70,15 @@ def main() -> None:
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _interrupt_once)
     # A normal exit would wait for an abandoned job, and take those objects apart one by one.
     os._exit(run(sys.argv[1:]))
+
+
+def _interrupt_once(_signal: int, _frame: object) -> None:
+    """Take SIGTERM as Ctrl-C. Schedulers may send it twice, and a second Ctrl-C saves nothing."""
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    raise KeyboardInterrupt
 
 
 def run(arguments: list[str]) -> int:

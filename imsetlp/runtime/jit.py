@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
@@ -86,10 +87,26 @@ COMPILE_CLOCK = _CompileClock()
 event.register("numba:compile", COMPILE_CLOCK)
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache on disk. If the disk is full or the files are unreadable, kernels compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with contextlib.suppress(OSError):
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except OSError:
+            # The index is written first, and must not point to the code of an older version.
+            with contextlib.suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
 def _cached(compiled: Any) -> Any:
     # With no writable folder there is no cache, and every run compiles.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _OptionalCache(compiled.__wrapped__)
     return compiled
 
 

@@ -1,21 +1,24 @@
 """Spreading work that releases the GIL over threads."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from imsetlp.errors import check_whole
+from imsetlp.runtime.cgroups import cpu_quota
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
 def thread_count(threads: int | None) -> int:
-    """As many as were asked for, or else one for each core."""
+    """As many as were asked for, or else one for each core that this process may keep busy."""
     if threads is not None:
         return check_whole("threads", threads, least=1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, cpu_quota()))
 
 
 def mapped(

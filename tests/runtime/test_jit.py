@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 STEP = "from imsetlp.runtime.jit import kernel, step\n"
 
 
@@ -16,3 +18,15 @@ def test_a_cached_kernel_notices_an_edit_two_files_away(tmp_path):
         printed = subprocess.check_output([sys.executable, "outer.py"], cwd=tmp_path, text=True)
         assert printed.strip() == value
     assert list(tmp_path.glob("__pycache__/outer.*.nbi"))
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
+    """A limit on the size of files lets the small index through, as a filling disk may."""
+    pytest.importorskip("resource")
+    script = "import sys, resource as r; r.setrlimit(r.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)"
+    for value, most_bytes in (("1", 10**9), ("22", 2500), ("22", 10**9)):
+        source = f"{script}\n{STEP}@kernel\ndef answer(): return {value}\nprint(answer())\n"
+        if value == "1" or most_bytes < 10**9:  # The last run finds what the failed one left.
+            (tmp_path / "job.py").write_text(source)
+        command = [sys.executable, "job.py", str(most_bytes)]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == value
