@@ -30,7 +30,9 @@ from .networks.fitted.averaging import average as average
 from .networks.fixed import DiscreteNetwork as DiscreteNetwork
 from .networks.fixed import GaussianNetwork as GaussianNetwork
 from .networks.fixed import read_bif as read_bif
+from .networks.fixed import read_network as read_network
 from .networks.fixed import write_bif as write_bif
+from .networks.fixed import write_network as write_network
 from .networks.fixed.random_networks import random_network as random_network
 from .problem.data_vector import data_vector as data_vector
 from .result import Result as Result
