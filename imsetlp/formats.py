@@ -75,6 +75,7 @@ COMPARISON = Format("imsetlp-comparison", 1, "a comparison", "imsetlp compare -o
 STUDY_FILE = Format("imsetlp-study", 1, "a study file")  # Users write it, and give no name.
 STUDY_RUN = Format("imsetlp-study-run", 1, "the row of a run", "imsetlp study")
 SOLUTION = Format("imsetlp-solution", 1, "a solver's solution", "imsetlp solution")
+SCORE_NAMES = Format("imsetlp-score-names", 1, "the names of a .jkl file", "imsetlp export")
 
 # Marks inside files of other programs' formats.
 MODEL = Format("imsetlp-model", 1, "a model that imsetlp exported", "imsetlp export")

@@ -198,7 +198,7 @@ class Result:
             path: Ends in .csv, .dot, .gv, .graphml, .bif, .svg, .png, .pdf or .html, or in .json,
                 which `load` reads. It must not be the result's input.
             data: The table for the parameters in BIF and HTML. A loaded result has none.
-            rename: Allow "_" in place of the characters that BIF cannot hold.
+            rename: In a network file, keep only the respelt names; see `write_network`.
             **options: As for `fit`.
         """
         from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from imsetlp.certificates.format import Data, RejectedError, require
 from imsetlp.data import Column, DiscreteColumn, Table, read_table
-from imsetlp.data.files import STANDARD_INPUT, contents, decoded, extension
+from imsetlp.data.files import STANDARD_INPUT, extension
 from imsetlp.data.options import checked
-from imsetlp.errors import InputError, located
+from imsetlp.errors import InputError
 from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import states_in, weights_of, with_states
 from imsetlp.scores.families import LocalScores
-from imsetlp.scores.jkl import parse_jkl
+from imsetlp.scores.jkl import holds_local_scores, read_jkl
 from imsetlp.scores.vectors import DataVector
 
 Source: TypeAlias = Table | DataVector | LocalScores
@@ -97,9 +97,8 @@ def check_data_record(record: Data) -> None:
 
 def _scores(data: object, path: Path | None, options: dict[str, Any]) -> Source | None:
     """The data, if they hold scores and not a table."""
-    if path and extension(path) == ".jkl":
-        with located(path):
-            return parse_jkl(decoded(contents(path), options.get("encoding")))
+    if path and holds_local_scores(path):
+        return read_jkl(path, options.get("encoding"))
     if path and extension(path) == ".json":
         return DataVector.load(path)
     return data if isinstance(data, DataVector) else None

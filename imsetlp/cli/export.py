@@ -19,6 +19,7 @@ from imsetlp.mip import FormulationName
     help="The programme's variables.  [default: family]",
 )
 @click.option("--rank-cuts", is_flag=True, help="Add the root's rank cuts: the easy version.")
+@click.option("--numbered", is_flag=True, help="In a .jkl file, number the variables, for blip.")
 @max_parents_option
 @data_options
 def export(data: str, output: Path | None, **settings: Any) -> None:

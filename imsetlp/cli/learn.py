@@ -68,6 +68,7 @@ def learn(
     DATA is a table with a header, or a .jkl file of local scores. Ctrl-C returns the best network
     so far.
     """
+    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
     from imsetlp.report.outputs import RESULT_EXTENSIONS
 
     check_output(proof := settings["certificate"], data, extensions=[".json", ".cert"])
@@ -76,8 +77,8 @@ def learn(
         if proof and output.resolve() == proof.resolve():
             raise click.UsageError("-o and --certificate name the same file")
     source: object = data
-    if any(output.suffix.lower() == ".bif" for output in outputs):
-        source = _table_for_bif(data, rename, settings)
+    if networks := [output for output in outputs if output.suffix.lower() in NETWORK_EXTENSIONS]:
+        source = _table_for_networks(data, networks, settings)
     with terminal_progress() as progress:
         result = imsetlp.learn(source, progress=progress, **settings)
     try:
@@ -87,26 +88,29 @@ def learn(
         click.echo(result.to_json() if as_json else result)
 
 
-def _table_for_bif(data: str, rename: bool, settings: dict[str, Any]) -> object:
-    """Read DATA, and refuse before the search what BIF cannot hold.
+def _table_for_networks(data: str, outputs: list[Path], settings: dict[str, Any]) -> object:
+    """Read DATA, and refuse before the search what a network file cannot hold.
 
     The reading options are taken out of `settings`, as a stream can be read only once.
     """
     from imsetlp.data import DiscreteColumn, ReadingOptions
-    from imsetlp.networks.fixed.bif import spellings
+    from imsetlp.networks.fixed.files import respelling_note
     from imsetlp.problem import TableProblem, pose
 
     reading = {key: settings.pop(key) for key in ReadingOptions.__annotations__}
     question = pose(data, settings["score"], "auto", 1, on_demand=True, **reading)
     if not isinstance(question, TableProblem):
-        raise InputError(f"{data}: it holds scores, and BIF needs the table; save as .json")
+        raise InputError(
+            f"{data}: it holds scores, and {outputs[0]} needs the table; save as .json"
+        )
     states = {}
     for column in question.table.columns:
         if not isinstance(column, DiscreteColumn):
             raise InputError(
-                f"BIF cannot hold the continuous {column.name!r}; "
+                f"{outputs[0]} cannot hold the continuous {column.name!r}; "
                 "save as .json, or use --discretize"
             )
         states[column.name] = column.states
-    spellings(states, rename)
+    for note in filter(None, (respelling_note(states, output) for output in outputs)):
+        click.echo(note, err=True)
     return question.table

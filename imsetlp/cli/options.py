@@ -37,7 +37,7 @@ result_files_option = _output_option(
     help="Save it as .json, .csv, .dot, .graphml, .bif, .svg, .png, .pdf or .html. Repeatable.",
 )
 rename_option = click.option(
-    "--rename", is_flag=True, help='In BIF, write "_" for what a name cannot hold.'
+    "--rename", is_flag=True, help="In a network file, keep only the respelt names."
 )
 
 

@@ -1,8 +1,8 @@
-from .bnlearn import model_string as model_string
+from .conversions import from_networkx as from_networkx
+from .conversions import model_string as model_string
+from .conversions import to_networkx as to_networkx
 from .graphs import GraphSource as GraphSource
 from .graphs import read_graph as read_graph
-from .networkx import from_networkx as from_networkx
-from .networkx import to_networkx as to_networkx
 from .pgmpy import from_pgmpy as from_pgmpy
 from .pgmpy import to_pgmpy as to_pgmpy
 from .pyagrum import from_pyagrum as from_pyagrum

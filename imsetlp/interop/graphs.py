@@ -2,68 +2,100 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pandas as pd
+
 from imsetlp.data.files import contents, decoded, extension
+from imsetlp.data.labels import label_of
 from imsetlp.errors import InputError, located
 from imsetlp.formats import RESULT
 from imsetlp.graphs import DAG, EssentialGraph, GraphLike, as_dag
+from imsetlp.graphs.edge_tables import rows_by_line
 from imsetlp.interop.objects import foreign_graph
 from imsetlp.interop.partial import extension_of
-from imsetlp.interop.texts import from_edge_list, from_graphml, from_model_string
+from imsetlp.interop.tables import from_pairs, from_rows
+from imsetlp.interop.texts import TETRAD_NODES, from_graphml, from_model_string, from_tetrad
+from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, network_in
+from imsetlp.networks.fixed.xml_formats import xml_root
 
-GraphSource: TypeAlias = GraphLike | EssentialGraph | str | os.PathLike[str]
+GraphSource: TypeAlias = (
+    GraphLike
+    | EssentialGraph
+    | str
+    | os.PathLike[str]
+    | Collection[Sequence[object]]
+    | pd.DataFrame
+)
 
-_READERS = {".csv": from_edge_list, ".graphml": from_graphml}
+_TABLE_EXTENSIONS = (".csv", ".tsv", ".txt")
 
 
 def read_graph(graph: GraphSource) -> DAG:
-    """The DAG of a mapping of parents, a result, a model string, a file or a library's object.
+    """The DAG of a mapping of parents, a list of edges, a result, a model string or a file.
 
-    The file may be a saved result or network, JSON with only `parents`, BIF, a CSV edge list,
-    GraphML or a model string. The object may be of NetworkX, pgmpy, pyAgrum or causal-learn.
-    A partially directed graph gives one of the DAGs that it stands for.
+    The file may be a saved result or network, a network in BIF, NET, XDSL or XMLBIF, an edge list,
+    an adjacency matrix, GraphML, Tetrad's text, JSON with only `parents`, or a model string. An
+    edge list or a matrix may also be a DataFrame, and any graph or network of NetworkX, pgmpy,
+    pyAgrum or causal-learn will do. A partially directed graph gives one of its DAGs.
 
-    >>> read_graph("[A][C|A:B][B]").arrows
-    (('A', 'C'), ('B', 'C'))
+    >>> read_graph("[A][C|A:B][B]") == read_graph([("A", "C"), ("B", "C")])
+    True
     """
     return read_with_record(graph)[0]
 
 
 def read_with_record(graph: GraphSource) -> tuple[DAG, dict[str, Any]]:
     """The DAG, and from the file of a saved result all else that it holds."""
-    if isinstance(graph, EssentialGraph):
-        return extension_of(graph.names, graph.arrows, graph.edges), {}
     if not isinstance(graph, str | os.PathLike):
-        return foreign_graph(graph) or as_dag(graph), {}
+        return _from_object(graph), {}
     if isinstance(graph, str) and graph.lstrip().startswith("[") and not os.path.isfile(graph):  # noqa: PTH113 (Path.is_file raises on a long name)
         return from_model_string(graph), {}
-    if extension(path := Path(graph)) == ".bif":
-        from imsetlp.networks.fixed import read_bif
+    with located(path := Path(graph)):
+        content = contents(path)
+        text = decoded(content, None).strip(" \r\n")
+        if text.lstrip().startswith("{"):
+            return _from_json(text)
+        return _from_file(content, text, extension(path)), {}
 
-        return read_bif(path).dag, {}
-    with located(path):
-        return _from_file(contents(path), extension(path))
+
+def _from_object(graph: Any) -> DAG:
+    if isinstance(graph, EssentialGraph):
+        return extension_of(graph.names, graph.arrows, graph.edges)
+    if isinstance(graph, pd.DataFrame):
+        rows = [["", *graph.columns], *graph.astype(object).fillna("").itertuples()]
+        return from_rows([[label_of(cell) for cell in row] for row in rows])
+    # The edges of a NetworkX graph are a set, and a mapping too.
+    if isinstance(graph, list | tuple | Set):
+        return from_pairs(graph)
+    return foreign_graph(graph) or as_dag(graph)
 
 
-def _from_file(content: bytes, suffix: str) -> tuple[DAG, dict[str, Any]]:
-    text = decoded(content, None).strip()
-    if text.startswith("["):
-        return from_model_string(text), {}
-    if text.startswith("{") or suffix not in _READERS:
-        return _from_json(text)
-    return _READERS[suffix](content), {}
+def _from_file(content: bytes, text: str, suffix: str) -> DAG:
+    if text.lstrip().startswith("["):
+        return from_model_string(text)
+    if TETRAD_NODES.search(text):
+        return from_tetrad(text)
+    if suffix in _TABLE_EXTENSIONS:
+        return from_rows(list(rows_by_line(text).values()))
+    if text.startswith("<") or suffix == ".graphml":
+        root = xml_root(content)
+        return from_graphml(root) if root.tag == "graphml" else network_in(content).dag
+    if suffix in NETWORK_EXTENSIONS:
+        return network_in(content).dag
+    raise InputError(
+        "it is not JSON, a model string, Tetrad's graph, a network (.bif, .net, .xdsl, .bifxml), "
+        "or a .csv or .graphml file"
+    )
 
 
 def _from_json(text: str) -> tuple[DAG, dict[str, Any]]:
     try:
         record = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"it is not JSON, a model string, or a .bif, .csv or .graphml file ({error})"
-        ) from None
+        raise InputError(f"it is not JSON ({error})") from None
     parents = _parents_in(record)
     if not isinstance(parents, Mapping) or not all(map(_is_names, parents.values())):
         raise InputError('it needs "parents", with a list of names for each variable')

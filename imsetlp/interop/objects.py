@@ -56,7 +56,8 @@ def _of_pyagrum(model: Any) -> DAG:
 
 def _of_causal_learn(found: Any) -> DAG:
     graph = getattr(found, "G", found)
-    names, arrows, edges = graph.get_node_names(), [], []
+    # A Dag's get_node_names() gives methods in place of names.
+    names, arrows, edges = [node.get_name() for node in graph.get_nodes()], [], []
     for (i, one), (j, other) in combinations(enumerate(names), 2):
         marks = graph.graph[i, j], graph.graph[j, i]
         if marks == (_TAIL, _TAIL):

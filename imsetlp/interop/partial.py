@@ -1,10 +1,11 @@
 """Partially directed graphs, as other programs give them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from imsetlp.data.labels import label_of, quoted
 from imsetlp.errors import InputError
-from imsetlp.graphs import DAG, Arrow
+from imsetlp.graphs import DAG, Arrow, essential_graph
 from imsetlp.graphs.extension import extended
 
 Pairs = Iterable[tuple[object, object]]
@@ -32,6 +33,21 @@ def extension_of(nodes: Iterable[object], arrows: Pairs, edges: Pairs = ()) -> D
         raise NoExtensionError(str(cycle)) from None
     open_edges = [(name[one], name[other]) for one, other in edges]
     return extended(directed, open_edges, _refuse) if open_edges else directed
+
+
+def drawn_dag(names: list[str], is_open: dict[Arrow, bool]) -> DAG:
+    """The DAG of a file's edges, each of which is marked as open or not.
+
+    Open edges stay as they are written if they can, so that a result's own DAG comes back.
+    """
+    arrows, edges = split_pairs(pair for pair in is_open if not is_open[pair])
+    # Of an open edge that is written both ways, the first way counts.
+    edges |= {*{frozenset(pair): pair for pair in reversed(is_open) if is_open[pair]}.values()}
+    with suppress(InputError):
+        as_written = extension_of(names, arrows | edges)
+        if edges.isdisjoint(essential_graph(as_written).arrows):
+            return as_written
+    return extension_of(names, arrows, edges)
 
 
 def split_pairs(pairs: Iterable[Arrow]) -> tuple[set[Arrow], set[Arrow]]:

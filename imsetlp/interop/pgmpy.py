@@ -8,10 +8,9 @@ import numpy as np
 from imsetlp.data.labels import label_of
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
+from imsetlp.interop.conversions import Model, filled, model_of
 from imsetlp.interop.graphs import GraphSource, read_graph
-from imsetlp.interop.networkx import filled
 from imsetlp.interop.objects import check_library
-from imsetlp.interop.parameters import Model, model_of
 from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.runtime.extras import needing
 

@@ -6,9 +6,9 @@ from typing import Any
 from imsetlp.data.labels import label_of
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
+from imsetlp.interop.conversions import Model, model_of
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.interop.objects import check_library
-from imsetlp.interop.parameters import Model, model_of
 from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.runtime.extras import needing
 
@@ -53,8 +53,18 @@ def from_pyagrum(model: Any) -> Model:
     return DiscreteNetwork(
         {name: [label_of(p) for p in table.names[:0:-1]] for name, table in tables.items()},
         {name: map(label_of, model.variable(node[name]).labels()) for name in node},
-        {name: table.toarray() for name, table in tables.items()},
+        {name: _cells_of(table) for name, table in tables.items()},
     )
+
+
+def _cells_of(table: Any) -> Any:
+    """A noisy-OR or an aggregator stores no cells, so its own `toarray()` leaves them unfilled."""
+    import pyagrum
+
+    dense = pyagrum.Tensor()
+    for variable in table.variablesSequence():
+        dense.add(variable)
+    return dense.fillWith(table).toarray()
 
 
 def _named_dag(dag: DAG) -> Any:

@@ -1,17 +1,17 @@
-"""The graph in a model string, an edge list or GraphML."""
+"""The graph in bnlearn's model string, in Tetrad's text or in GraphML."""
 
-import csv
-import io
 import re
-from contextlib import suppress
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
-from imsetlp.data.files import decoded
+from imsetlp.data.labels import label_of
 from imsetlp.errors import InputError
-from imsetlp.graphs import DAG, Arrow, essential_graph
-from imsetlp.interop.partial import extension_of, split_pairs
+from imsetlp.graphs import DAG, Arrow
+from imsetlp.interop.partial import NoExtensionError, drawn_dag, extension_of
+
+TETRAD_NODES = re.compile(r"(?m)^[ \t]*Graph Nodes:")
 
 _FAMILY = r"\[([^\[\]|]+)(?:\|([^\[\]|]+))?\]\s*"
+_TETRAD_EDGE = re.compile(r"(?:\d+\.\s*)?(.+?)\s+([<o.-][-.][>o.-])\s+(.+)")
 
 
 def from_model_string(text: str) -> DAG:
@@ -25,45 +25,73 @@ def from_model_string(text: str) -> DAG:
     return DAG(parents)
 
 
-def from_edge_list(content: bytes) -> DAG:
-    """CSV with the columns `from`, `to` and perhaps `kind`. No `to` marks an isolated variable."""
-    reader = csv.DictReader(io.StringIO(decoded(content, "utf-8"), newline=""), restval="")
-    try:
-        rows = [[cell.strip() for cell in (r["from"], r["to"], r.get("kind", ""))] for r in reader]
-    except (KeyError, csv.Error):
-        raise InputError('an edge list needs the columns "from" and "to", with commas') from None
-    if not rows or not all(tail for tail, _, _ in rows):
-        raise InputError('an edge list needs rows, each with a name under "from"')
-    names = [name for tail, head, _ in rows for name in (tail, head) if name]
-    return _drawn(names, {(tail, head): kind == "open" for tail, head, kind in rows if head})
-
-
-def from_graphml(content: bytes) -> DAG:
-    try:
-        root = ElementTree.fromstring(content)
-    except ElementTree.ParseError as error:
-        raise InputError(f"it is not GraphML ({error})") from None
-    if root.find("{*}graph[@edgedefault='directed']") is None:
-        raise InputError("it holds no directed graph")
-    kinds = {key.get("id") for key in root.iterfind("{*}key[@attr.name='kind']")}
-    names = [node.get("id", "") for node in root.iterfind(".//{*}node")]
-    is_open = {
-        (edge.get("source", ""), edge.get("target", "")): edge.get("directed") == "false"
-        or any(data.get("key") in kinds and data.text == "open" for data in edge)
-        for edge in root.iterfind(".//{*}edge")
-    }
-    for unknown in sorted({name for pair in is_open for name in pair}.difference(names)):
-        raise InputError(f"an edge ends at {unknown!r}, which is not a node")
-    return _drawn(names, is_open)
-
-
-def _drawn(names: list[str], is_open: dict[Arrow, bool]) -> DAG:
-    """Open edges stay as they are written if they can, so a result's own DAG comes back."""
-    arrows, edges = split_pairs(pair for pair in is_open if not is_open[pair])
-    # Of an open edge that is written both ways, the first way counts.
-    edges |= {*{frozenset(pair): pair for pair in reversed(is_open) if is_open[pair]}.values()}
-    with suppress(InputError):
-        as_written = extension_of(names, arrows | edges)
-        if edges.isdisjoint(essential_graph(as_written).arrows):
-            return as_written
+def from_tetrad(text: str) -> DAG:
+    """The sections `Graph Nodes:` and `Graph Edges:`, which causal-learn prints too."""
+    listed = re.split("[;,]", ";".join(_tetrad_section(text, "Graph Nodes:")))
+    # A latent variable stands in round brackets.
+    names = [re.sub(r"^\((.*)\)$", r"\1", name.strip()) for name in listed if name.strip()]
+    arrows: list[Arrow] = []
+    edges: list[Arrow] = []
+    for line in _tetrad_section(text, "Graph Edges:"):
+        if not (found := _TETRAD_EDGE.fullmatch(line)):
+            raise InputError(f"expected an edge such as '1. A --> B', not {line[:60]!r}")
+        one, mark, other = _named(found[1], names), found[2], _named(found[3], names)
+        if mark in ("-->", "<--"):
+            arrows.append((one, other) if mark == "-->" else (other, one))
+        elif mark == "---":
+            edges.append((one, other))
+        elif mark != "...":  # A bootstrap lists so the edges that it rejects.
+            raise NoExtensionError(f"{one} {mark} {other} has two heads, or an unknown end")
     return extension_of(names, arrows, edges)
+
+
+def _tetrad_section(text: str, heading: str) -> list[str]:
+    """The lines from the heading to the next blank line or heading."""
+    section = []
+    for line in map(str.strip, text.partition(heading)[2].splitlines()[1:]):
+        if not line or (line.startswith("Graph ") and line.endswith(":")):
+            break
+        section.append(line)
+    return section
+
+
+def _named(text: str, names: list[str]) -> str:
+    """The variable with which the text begins. An edge's properties may follow it."""
+    for name in sorted(names, key=len, reverse=True):
+        if f"{text} ".startswith((f"{name} ", f'"{name}" ')):
+            return name
+    raise InputError(f"an edge ends at {text[:60]!r}, which is not a node")
+
+
+def from_graphml(root: Element) -> DAG:
+    """`root` has its tags out of their namespace."""
+    if root.find("graph[@edgedefault='directed']") is None:
+        raise InputError("it holds no directed graph")
+    name = _node_names(root)
+    is_open: dict[Arrow, bool] = {}
+    edges = root.findall(".//edge")
+    for edge, kind in zip(edges, _attribute(root, edges, "kind"), strict=True):
+        tail, head = edge.get("source", ""), edge.get("target", "")
+        if unknown := [end for end in (tail, head) if end not in name]:
+            raise InputError(f"an edge ends at {unknown[0]!r}, which is not a node")
+        is_open[name[tail], name[head]] = kind == "open" or edge.get("directed") == "false"
+    return drawn_dag(list(name.values()), is_open)
+
+
+def _node_names(root: Element) -> dict[str, str]:
+    """By id. Where ids only count the nodes, as igraph's and Gephi's do, data hold the names."""
+    nodes = root.findall(".//node")
+    ids = [node.get("id", "") for node in nodes]
+    if all(re.fullmatch(r"n?\d+", each) for each in ids):
+        for attribute in ("name", "label"):
+            names = [label_of(name) for name in _attribute(root, nodes, attribute)]
+            if all(names) and len(set(names)) == len(ids):
+                return dict(zip(ids, names, strict=True))
+    return {each: each for each in ids}
+
+
+def _attribute(root: Element, elements: list[Element], attribute: str) -> list[str]:
+    """Each element's value of the attribute, or "" if it has none."""
+    keys = {key.get("id") for key in root.iterfind(f"key[@attr.name='{attribute}']")}
+    values = ([data.text or "" for data in each if data.get("key") in keys] for each in elements)
+    return ["".join(own) for own in values]

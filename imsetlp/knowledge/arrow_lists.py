@@ -1,14 +1,11 @@
 """Whitelists and blacklists: tables with one arrow a row, as bnlearn's users keep them."""
 
-import io
-import re
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from imsetlp.data.dialect import EXCEL_HINT, delimiter_of, filled_rows
-from imsetlp.data.header import extent
 from imsetlp.errors import InputError
 from imsetlp.graphs import Arrow
+from imsetlp.graphs.edge_tables import extent, rows_by_line
 from imsetlp.knowledge.lines import arrows_between, on_line, variable
 from imsetlp.knowledge.statements import ADJACENCY, ARROW, Knowledge
 
@@ -32,7 +29,7 @@ class _Layout(NamedTuple):
 
 def from_arrow_list(text: str, names: tuple[str, ...], role: Role | None) -> Knowledge:
     variables = dict.fromkeys(names)
-    layout, body = _layout(_cells(text), variables)
+    layout, body = _layout(rows_by_line(text), variables)
     arrows: dict[Role, list[Arrow]] = {"require": [], "forbid": []}
     for line, row in body.items():
         with on_line(line):
@@ -47,17 +44,6 @@ def from_arrow_list(text: str, names: tuple[str, ...], role: Role | None) -> Kno
             own = _role_of(cells[layout.type], role)
             arrows[own] += arrows_between(tails, heads, required=own == "require")
     return Knowledge(require=_links(arrows["require"]), forbid=arrows["forbid"])
-
-
-def _cells(text: str) -> Rows:
-    """The rows that are not blank."""
-    delimiter = delimiter_of(text)
-    if hint := EXCEL_HINT.match(text):
-        text = text[hint.end(1) :]
-    rows = dict(filled_rows(io.StringIO(text), delimiter))
-    if not hint and all(len(row) == 1 for row in rows.values()):  # As from R's write.table.
-        rows = dict(filled_rows(io.StringIO(re.sub(r"(?m)^ +", "", text)), " "))
-    return {line: [cell.strip() for cell in row] for line, row in rows.items()}
 
 
 def _layout(rows: Rows, names: Collection[str]) -> tuple[_Layout, Rows]:

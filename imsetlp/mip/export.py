@@ -18,7 +18,8 @@ from imsetlp.problem import Problem, pose
 from imsetlp.runtime.files import check_writable, write_atomically
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.catalogue import Score
-from imsetlp.scores.jkl import format_jkl
+from imsetlp.scores.families import LocalScores
+from imsetlp.scores.jkl import write_jkl
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.solvers.branch_and_cut.search import root_cuts
 
@@ -31,6 +32,7 @@ def export(
     *,
     formulation: FormulationName | None = None,
     rank_cuts: bool = False,
+    numbered: bool = False,
     score: Score = None,
     max_parents: ParentLimit = "auto",
     threads: int | None = None,
@@ -44,6 +46,7 @@ def export(
     Args:
         formulation: "standard", "characteristic" or, by default, "family".
         rank_cuts: Add the rank cuts that bind at the root, which make the programme much easier.
+        numbered: In a .jkl file, number the variables from 0, as blip needs.
 
     Returns:
         The limit on parents that the file has, which "auto" may have set; None for no limit.
@@ -59,7 +62,10 @@ def export(
     problem = pose(data, score, max_parents, watch.threads, **reading)
     check_formulation(name, problem)
     content = watch.run_whole(lambda: _content(problem, suffix, name, rank_cuts, watch), progress)
-    write_atomically(path, content)
+    if isinstance(content, bytes):
+        write_atomically(path, content)
+    else:
+        write_jkl(content, path, numbered=numbered)
     return problem.limit_in_force
 
 
@@ -91,12 +97,12 @@ def _checked_suffix(path: Path, is_programme: bool) -> str:
 
 def _content(
     problem: Problem, suffix: str, name: FormulationName, rank_cuts: bool, watch: Watch
-) -> bytes | None:
+) -> bytes | LocalScores | None:
     with watch.phase("scoring"):
         if (scores := problem.local_scores(problem.max_parents, watch)) is None:
             return None
     if suffix == ".jkl":
-        return format_jkl(scores).encode()
+        return scores
     with watch.phase("solving"):
         if (formulation := formulate(name, problem, scores, watch)) is None:
             return None

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from imsetlp.data.files import contents, decoded
 from imsetlp.errors import InputError, located
 from imsetlp.problem.base import KnowledgeSource, Problem
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates, ListedCandidates
 from imsetlp.scores.families import LocalScores
-from imsetlp.scores.jkl import check_admits_a_dag, parse_jkl
+from imsetlp.scores.jkl import check_admits_a_dag, read_jkl
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.scores.pruning import ScoresOfChild
 
@@ -29,8 +28,8 @@ class ListedProblem(Problem):
         knowledge: KnowledgeSource = None,
     ) -> None:
         self._path = path
+        listed = read_jkl(path, encoding)
         with located(path):
-            listed = parse_jkl(decoded(contents(path), encoding))
             within = listed.families.sizes() <= (
                 max_parents if isinstance(max_parents, int) else np.inf
             )

@@ -12,6 +12,7 @@ from imsetlp.problem.listed import ListedProblem
 from imsetlp.problem.table import TableProblem
 from imsetlp.problem.vector import VectorProblem
 from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.jkl import holds_local_scores
 from imsetlp.scores.parent_limit import ParentLimit, asked_limit
 from imsetlp.scores.vectors import DataVector
 
@@ -31,7 +32,7 @@ def pose(
     """
     max_parents = asked_limit(max_parents)
     path = Path(data) if isinstance(data, str | os.PathLike) else Path()
-    if extension(path) == ".jkl":
+    if holds_local_scores(path):
         _refuse_options(str(path), score=score, **(reading | {"encoding": None}))
         return ListedProblem(path, max_parents, reading.get("encoding"), knowledge)
     if isinstance(data, DataVector):

@@ -3,27 +3,35 @@
 The number of variables; then for each its name and its number of parent sets; then for each set its
 score, its size and its members. Any white space separates them.
 
-A name with white space is percent-encoded, and a last word then marks the file's names as encoded.
+GOBNILP and pygobnilp allow no comments and no quoting, and blip takes only numbers as names. So
+when variables are numbered, their names go into a second file, which ends in .jkl.names.
 """
 
+import hashlib
 import itertools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
-from urllib.parse import quote, unquote
+from typing import Any, TypeVar
+from urllib.parse import unquote
 
 import numpy as np
 
-from imsetlp.data.files import contents, extension
+from imsetlp.data.files import contents, decoded, extension
 from imsetlp.data.labels import quoted
-from imsetlp.errors import InputError
+from imsetlp.errors import InputError, located
+from imsetlp.formats import SCORE_NAMES, json_text, load_json
 from imsetlp.names import in_order, places
+from imsetlp.runtime.files import write_atomically
 from imsetlp.scores.families import MOST_VARIABLES, LocalScores, any_network, sorted_families
 
 Value = TypeVar("Value")
 
+_PLAIN_NAME = re.compile(r"[^\s#]\S*")
+_OPENING_COMMENTS = re.compile(r"(?:\s*#.*)+")
+_COMMENT = re.compile(r"(?m)^[ \t]*#(?!\S*[ \t]+\d+\s*$).*")
+# Version 0.3 percent-encoded names with white space, and ended such a file with this line.
 _ENCODED = "#imsetlp-percent-encoded-names-1"
 # Enough of a file to get past its comments and see its first parent set.
 _HEAD_BYTES = 2**16
@@ -50,23 +58,63 @@ def holds_local_scores(path: Path) -> bool:
         return False
 
 
+def write_jkl(scores: LocalScores, path: Path, *, numbered: bool = False) -> None:
+    """Write the exact scores. Variables are numbered if asked, or if a name is not one word."""
+    names = scores.names
+    if numbered or not all(_PLAIN_NAME.fullmatch(name) for name in names):
+        scores = LocalScores(tuple(map(str, range(len(names)))), scores.families)
+    text = format_jkl(scores)
+    if scores.names != names:
+        record = {**SCORE_NAMES.header(), "names": names, "scores_sha256": _digest(text)}
+        write_atomically(_names_file(path), json_text(record).encode())
+    write_atomically(path, text.encode())
+
+
+def read_jkl(path: Path, encoding: str | None = None) -> LocalScores:
+    """The scores in a file, under the names that `write_jkl` left beside it, if it did."""
+    with located(path):
+        text = decoded(contents(path), encoding)
+    names: list[str] = []
+    if _names_file(path).is_file():
+        names, digest = load_json(_names_file(path), _names_and_digest, SCORE_NAMES.noun)
+        if digest != _digest(text):  # Other scores have since been saved under this name.
+            names = []
+    with located(path):
+        return parse_jkl(text, {str(number): name for number, name in enumerate(names)})
+
+
+def _names_file(path: Path) -> Path:
+    packed = extension(path) != path.suffix.lower()
+    return path.with_name(f"{path.stem if packed else path.name}.names")
+
+
+def _names_and_digest(record: Any) -> tuple[list[str], str]:
+    SCORE_NAMES.check(record)
+    return [str(name) for name in record["names"]], record["scores_sha256"]
+
+
+def _digest(text: str) -> str:
+    """It does not depend on how the lines end."""
+    return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
+
+
 def format_jkl(scores: LocalScores) -> str:
-    """The text of a file from which `parse_jkl` reads the same names and scores, to the bit."""
-    families, plain = scores.families, all(name.split() == [name] for name in scores.names)
-    names = scores.names if plain else [quote(name, safe="") for name in scores.names]
+    """The text of a file, for names that are single words."""
+    families, names = scores.families, scores.names
     lines = [str(families.n)]
     for name, (first, end) in zip(names, itertools.pairwise(families.start), strict=True):
         lines.append(f"{name} {end - first}")
         for family in range(first, end):
             parents = [names[parent] for parent in families.parents_of(family)]
             lines.append(" ".join([str(families.score[family]), str(len(parents)), *parents]))
-    return "\n".join(lines if plain else [*lines, _ENCODED]) + "\n"
+    return "\n".join(lines) + "\n"
 
 
-def parse_jkl(text: str) -> LocalScores:
-    words = _Words(text)
-    if words.words[-1:] == [_ENCODED]:
-        words.words = [unquote(word) for word in words.words[:-1]]
+def parse_jkl(text: str, renaming: Mapping[str, str] | None = None) -> LocalScores:
+    """The scores in the text of a file. `renaming` maps its names to those to use."""
+    words = _Words(_without_comments(text))
+    if text.rstrip().endswith(_ENCODED):
+        words.words = [unquote(word) for word in words.words]
     n = words.take(_count, "the number of variables")
     if not 0 < n <= MOST_VARIABLES:
         raise words.error(f"there must be 1 to {MOST_VARIABLES:,} variables, not {n}")
@@ -79,7 +127,19 @@ def parse_jkl(text: str) -> LocalScores:
     if words.position < len(words.words):
         words.position += 1
         raise words.error(f"the file goes on after its {n} variables")
+    if renaming:
+        blocks = {
+            renaming.get(name, name): (scores, [[renaming.get(p, p) for p in own] for own in sets])
+            for name, (scores, sets) in blocks.items()
+        }
     return _local_scores(blocks)
+
+
+def _without_comments(text: str) -> str:
+    """The lines keep their numbers. After the first number, "#cars 2" is a variable's heading."""
+    opening = _OPENING_COMMENTS.match(text)
+    start = opening.end() if opening else 0
+    return "\n" * text.count("\n", 0, start) + _COMMENT.sub("", text[start:])
 
 
 def check_admits_a_dag(scores: LocalScores, limited: bool) -> None:

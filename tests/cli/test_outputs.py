@@ -27,18 +27,17 @@ def no_search(monkeypatch):
     monkeypatch.setattr(imsetlp, "learn", lambda *_, **__: pytest.fail("the search began"))
 
 
-@pytest.mark.parametrize(
-    ("columns", "cause"),
-    [
-        ({"mm": [0.5, 1.5, 0.1], "wet": ["y", "n", "y"]}, "continuous 'mm'"),
-        ({"wet grass": ["y", "n", "y"], "rain": ["y", "n", "y"]}, "--rename"),
-        ({"wet": ["y", "(n)", "y"]}, "'(n)'"),
-        ({"wet": ["y", "n", "y"], "Wet": ["y", "n", "y"]}, "letter case"),
-    ],
-)
-def test_what_bif_cannot_hold_is_refused_before_the_search(run, no_search, columns, cause):
-    code, _, message = run("learn", saved(columns), "-o", "a.bif")
-    assert code == 2 and cause in message
+@pytest.mark.parametrize("name", ["a.bif", "a.net", "a.xdsl"])
+def test_measurements_for_a_network_file_are_refused_before_the_search(run, no_search, name):
+    columns = {"mm": [0.5, 1.5, 0.1], "wet": ["y", "n", "y"]}
+    code, _, message = run("learn", saved(columns), "-o", name)
+    assert code == 2 and "continuous 'mm'" in message
+
+
+def test_a_name_that_other_programs_will_see_respelt_is_told(run):
+    code, _, message = run("learn", saved({"wet grass": ["y", "n", "y"]}), "-o", "a.bif")
+    assert code == 0 and "'wet grass' as wet_grass" in message
+    assert imsetlp.read_bif("a.bif").names == ("wet grass",)
 
 
 def test_scores_alone_give_no_bif(run, no_search):

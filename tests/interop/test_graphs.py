@@ -7,13 +7,17 @@ import sys
 from itertools import combinations, product
 
 import networkx as nx
+import pandas as pd
 import pyagrum
 import pytest
+from causallearn.graph.Dag import Dag
+from causallearn.graph.GraphNode import GraphNode
 from pgmpy.base import PDAG
 
 from imsetlp import DAG, BDeu, InputError, essential_graph, fit, learn, markov_equivalent
 from imsetlp.interop import from_networkx, model_string, read_graph, to_networkx, to_pgmpy
 from imsetlp.interop.partial import NoExtensionError, extension_of
+from imsetlp.interop.tables import with_isolated
 from imsetlp.report.graph_files import edge_list, graphml
 from imsetlp.report.sketch import sketch_of
 from tests.enumeration import all_dags, named, random_parents
@@ -113,10 +117,16 @@ def test_other_programs_files_are_read(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.csv", "a,b\n1,2", 'the columns "from" and "to"'),
+        ("g.csv", "a,b,c\n1,0,1", 'the columns "from" and "to"'),
+        ("g.csv", "a,b\n1,0.3\n0.3,1", "only 0 and 1, not '0.3'"),
+        ("g.csv", ",a,b\nx,0,1\nb,0,0", "other names"),
+        ("g.csv", "from,to,strength\na,b,1\nb,a,1", 'no "direction"'),
+        ("g.csv", "from,to,strength,direction\na,b,-3,1", "from 0 to 1"),
+        ("g.txt", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a o-> b", "an unknown end"),
+        ("g.txt", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> c", "'c', which is not a node"),
         ("g.csv", "from,to\n,a", 'a name under "from"'),
         ("g.csv", "from,to\na,a", "cycle"),
-        ("g.graphml", "<graphml", "not GraphML"),
+        ("g.graphml", "<graphml", "not well-formed XML"),
         ("g.graphml", "<graphml><graph edgedefault='undirected'/></graphml>", "no directed"),
         ("g.dot", "digraph { a -> b }", r"\.csv or \.graphml"),
     ],
@@ -125,6 +135,78 @@ def test_a_bad_file_is_named(name, text, message, tmp_path):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
         read_graph(tmp_path / name)
+
+
+COLLIDER = read_graph("[wet grass|rain:tap][rain][tap][far]")
+STRENGTHS = """"","from","to","strength","direction"
+"1","rain","wet grass",1,0.9
+"2","wet grass","rain",1,0.1
+"3","tap","wet grass",0.8,0.6
+"4","wet grass","tap",0.8,0.4
+"5","rain","tap",0.2,1
+"6","far","tap",0,0
+"""
+IGRAPH = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="v_name" for="node" attr.name="name" attr.type="string"/><graph edgedefault="directed">
+<node id="n0"><data key="v_name">wet grass</data></node>
+<node id="n1"><data key="v_name">rain</data></node>
+<node id="n2"><data key="v_name">tap</data></node><node id="n3"><data key="v_name">far</data></node>
+<edge source="n1" target="n0"/><edge source="n2" target="n0"/></graph></graphml>
+"""
+TETRAD = """Graph Nodes:
+rain;tap;wet grass;far
+
+Graph Edges:
+1. rain --> wet grass dd nl
+2. wet grass <-- tap [wet grass <-- tap]:0.9000;[no edge]:0.1000;
+3. far ... tap [no edge]:0.9000;
+
+Graph Attributes:
+Score: -12.5
+"""
+FILES = {
+    "arcs.csv": '"","from","to"\n"1","rain","wet grass"\n"2","tap","wet grass"\n',
+    "arcs.txt": '"from" "to"\n"1" "rain" "wet grass"\n"2" "tap" "wet grass"\n',
+    "gephi.tsv": "Source\tTarget\nrain\twet grass\ntap\twet grass\n",
+    "arc_strength.csv": "from,to,strength\nrain,wet grass,-88.3\ntap,wet grass,1e-9\n",
+    "boot_strength.csv": STRENGTHS,
+    "boot_strength2.csv": STRENGTHS.replace(",", ";").replace(".", ","),
+    "benchpress.csv": "rain,tap,wet grass,far\n0,0,1,0\n0,0,1,0\n0,0,0,0\n0,0,0,0\n",
+    "amat.txt": '"tap" "wet grass" "rain"\n"rain" 0 1 0\n"tap" 0 1 0\n"wet grass" 0 0 0\n',
+    "igraph.graphml": IGRAPH,
+    "tetrad.txt": TETRAD,
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_each_program_s_file_gives_the_same_graph(name, encoding, tmp_path):
+    (tmp_path / name).write_text(FILES[name], encoding, newline="\r\n")
+    dag = with_isolated(read_graph(tmp_path / name), COLLIDER.names)
+    assert dag.arrows == COLLIDER.arrows
+    assert ("far" in dag.names) == (name != "amat.txt")  # A matrix lists all its variables.
+
+
+def test_edges_and_matrices_in_python():
+    graph = to_networkx(COLLIDER)
+    matrix, edges = nx.to_pandas_adjacency(graph), nx.to_pandas_edgelist(graph)
+    assert read_graph(matrix) == read_graph(matrix.astype(bool).iloc[::-1]) == COLLIDER
+    for given in (list(graph.edges), set(graph.edges), graph.edges, edges, edges.values.tolist()):
+        assert with_isolated(read_graph(given), COLLIDER.names) == COLLIDER
+    assert with_isolated(read_graph([]), "ab") == read_graph("[a][b]")
+    with pytest.raises(InputError, match=r"holds \(tail, head\) pairs, not 'ab'"):
+        read_graph(["ab", "bc"])
+    with pytest.raises(InputError, match='the columns "from" and "to"'):
+        read_graph(pd.DataFrame({"a": [1, 0, 1]}))
+
+
+def test_causal_learn_s_dag_and_its_text(tmp_path):
+    node = {name: GraphNode(name) for name in COLLIDER.names}
+    graph = Dag(list(node.values()))
+    for tail, head in COLLIDER.arrows:
+        graph.add_directed_edge(node[tail], node[head])
+    (tmp_path / "graph.txt").write_text(str(graph))
+    assert read_graph(graph) == read_graph(tmp_path / "graph.txt") == COLLIDER
 
 
 def test_fit_takes_any_source_and_a_saved_result_s_prior(tmp_path):

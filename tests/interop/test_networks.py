@@ -132,3 +132,16 @@ def test_cpds_that_contradict_the_model_are_refused():
     model.remove_cpds("b")
     with pytest.raises(InputError, match="no CPD of 'b'"):
         from_pgmpy(model)
+
+
+def test_pyagrum_s_noisy_or_and_aggregators_give_their_tables():
+    net = pyagrum.fastBN("a;b")
+    net.addNoisyOR(pyagrum.LabelizedVariable("noisy", "", 2), 0)
+    net.addAND(pyagrum.LabelizedVariable("both", "", 2))
+    for parent, weight in (("a", 0.75), ("b", 0.5)):
+        net.addWeightedArc(parent, "noisy", weight)
+        net.addArc(parent, "both")
+    network = from_pyagrum(net)
+    assert network.parents["noisy"] == ("b", "a")
+    assert network.tables["noisy"][..., 1].tolist() == [[0, 0.75], [0.5, 0.875]]
+    assert network.tables["both"][..., 1].tolist() == [[0, 0], [0, 1]]

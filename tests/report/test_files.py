@@ -82,8 +82,6 @@ def test_pyagrum_reads_the_bif(garden, tmp_path):
 
 
 def test_bif_refuses_what_it_cannot_hold(awkward, tmp_path):
-    with pytest.raises(imsetlp.InputError, match="--rename"):
-        awkward.save(tmp_path / "a.bif")
     with pytest.raises(imsetlp.InputError, match="continuous"):
         learnt({"x": np.linspace(0, 1, 30)}).save(tmp_path / "a.bif")
     assert not any(tmp_path.iterdir())

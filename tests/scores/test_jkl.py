@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import imsetlp
@@ -68,3 +70,33 @@ def test_a_bad_file_is_refused_with_its_name(tmp_path, text, cause):
 def test_a_criterion_does_not_apply(tmp_path):
     with pytest.raises(imsetlp.InputError, match="--score"):
         learn_text(tmp_path, GOOD, score="bic")
+
+
+@pytest.mark.parametrize("name", ["scores.jkl", "asia.scores", "asia.txt", "asia"])
+def test_comments_and_other_extensions(tmp_path, name):
+    text = "#Degree 2\n\n# Method: any\n" + GOOD.replace("b 2", "# b is next\nb 2") + "# End\n"
+    (tmp_path / name).write_text(text)
+    assert imsetlp.learn(tmp_path / name).score == -8.5
+    (tmp_path / name).write_text(text.replace("-4.5", "x"))
+    with pytest.raises(imsetlp.InputError, match="line 11: expected a finite score"):
+        imsetlp.learn(tmp_path / name)
+
+
+def test_the_names_in_files_of_version_0_3(tmp_path):
+    encoded = "2\nwet%20grass 1\n-1 1 %23b\n%23b 1\n-1 0\n#imsetlp-percent-encoded-names-1\n"
+    assert learn_text(tmp_path, encoded).parents == {"wet grass": ["#b"], "#b": []}
+    assert learn_text(tmp_path, "2\na 1\n-1 1 #b\n#b 1\n-1 0\n").parents == {"a": ["#b"], "#b": []}
+
+
+@pytest.mark.parametrize(("name", "numbered"), [("wet grass", False), ("#", False), ("wet", True)])
+def test_numbered_variables_suit_the_strictest_reader_and_get_their_names_back(
+    tmp_path, name, numbered
+):
+    table, path = {name: list("yynn") * 5, "rain": list("yynn") * 5}, tmp_path / "scores.jkl"
+    imsetlp.export(table, path, numbered=numbered)
+    # One space between words, variables counted from 0, and nothing before or after.
+    sets = r"(-[\d.]+ (0|1 [01])\n){2}"
+    assert re.fullmatch(rf"2\n0 2\n{sets}1 2\n{sets}", path.read_text())
+    assert imsetlp.learn(path).dag.names == imsetlp.learn(table).dag.names
+    path.write_text("2\n0 1\n-1 0\n1 1\n-1 0\n")
+    assert imsetlp.learn(path).dag.names == ("0", "1")

@@ -139,7 +139,7 @@ class FittedNetwork(Predictor):
     def save(self, path: str | os.PathLike[str], *, rename: bool = False) -> None:
         """Write the whole network as JSON, or to a .bif file its mean probabilities.
 
-        `rename` allows "_" in place of the characters that BIF cannot hold.
+        `rename` is as in `write_network`.
         """
         if extension(Path(path)) == ".bif":
             write_bif(self.to_discrete(), path, rename=rename)

@@ -20,13 +20,16 @@ from imsetlp.networks.fixed.discrete import DiscreteNetwork
 from imsetlp.networks.fixed.spelling import Rule
 from imsetlp.runtime.arrays import Floats
 
-# pyAgrum's grammar is the narrowest: its keywords are reserved, and "1e" would begin a number.
-# pgmpy takes "table1" for a keyword and a number, and ignores the case of names.
-_IDENTIFIER = r"(?:[A-Za-z_]|[0-9]+[A-DF-Za-df-z_])[A-Za-z0-9_.-]*"
+# pyAgrum reserves its keywords, and takes "1e" for the start of a number. pgmpy takes "table1" for
+# a keyword and a number, and ignores the case of names. bnlearn ends a name at "." or "-".
+_START = r"(?:[A-Za-z_]|[0-9]+[A-DF-Za-df-z_])"
+_IN_A_NAME, _IN_A_STATE = r"[A-Za-z0-9_]", r"[A-Za-z0-9_.-]"
 _KEYWORD = r"^(?:network|variable|probability|property|type|discrete|table|default)$"
-_BEFORE_A_NUMBER = r"(?:table|default)(?=[0-9eE.-])"
-NAMES = Rule(_IDENTIFIER, r"[A-Za-z0-9_.-]", f"{_KEYWORD}|{_BEFORE_A_NUMBER}", ignores_case=True)
-STATES = Rule(rf"{_IDENTIFIER}|[+-]?[0-9]+", r"[A-Za-z0-9_.-]", _KEYWORD)
+_BEFORE_A_NUMBER = r"(?:table|default)(?=[0-9eE])"
+NAMES = Rule(
+    f"{_START}{_IN_A_NAME}*", _IN_A_NAME, f"{_KEYWORD}|{_BEFORE_A_NUMBER}", ignores_case=True
+)
+STATES = Rule(f"{_START}{_IN_A_STATE}*|[+-]?[0-9]+", _IN_A_STATE, _KEYWORD)
 
 # Within a word, as in "a//b", these marks are part of an unquoted label.
 _COMMENT = r"(?<![^\s;{}])(?://.*|/\*[\s\S]*?\*/)"
@@ -74,7 +77,9 @@ def parse_bif(text: str) -> DiscreteNetwork:
 def _states_of(name: str, body: list[str]) -> list[str]:
     if len(body) == 1 and (found := _TYPE.fullmatch(body[0])):
         for separator in _SEPARATORS:
-            pieces = re.findall(rf"((?:{STRING}|(?!{separator}).)*)(?:{separator}|$)", found[2], re.S)
+            pieces = re.findall(
+                rf"((?:{STRING}|(?!{separator}).)*)(?:{separator}|$)", found[2], re.S
+            )
             states = [_unquoted(piece) for piece in pieces if piece.strip()]
             if len(states) == int(found[1]):
                 return states

@@ -60,7 +60,8 @@ class Declarations:
 def blocks(text: str, comment: str) -> Iterator[tuple[str, list[str]]]:
     """Each `head { statement; … }` of a text, without what the pattern `comment` matches."""
     text = re.sub(f"({STRING})|{comment}", lambda found: found[1] or " ", text)
-    head, statements, pending, depth = "", [], "", 0
+    head, pending, depth = "", "", 0
+    statements: list[str] = []
     for piece in _PIECE.findall(text):
         depth += (piece == "{") - (piece == "}")
         if (piece, depth) == ("{", 1):
@@ -78,7 +79,7 @@ def blocks(text: str, comment: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def one_of(labels: Collection[str]) -> str:
-    """A pattern with one group, for any of the labels, in quotes or not. The longest is preferred."""
+    """A pattern with one group, for any of the labels, in quotes or not. The longest wins."""
     return f'"?({"|".join(map(re.escape, sorted(labels, key=len, reverse=True)))})"?'
 
 

@@ -84,7 +84,9 @@ def write_bif(
     _write(network, Path(path), _FORMATS[".bif"], rename)
 
 
-def respelling_note(states: Mapping[str, Iterable[str]], path: str | os.PathLike[str]) -> str | None:
+def respelling_note(
+    states: Mapping[str, Iterable[str]], path: str | os.PathLike[str]
+) -> str | None:
     """A line that tells the user which names and states other programs will see respelt."""
     form = _format_of(path)
     changes = Spelling.under(states, form.names, form.states).changes()

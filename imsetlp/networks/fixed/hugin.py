@@ -16,7 +16,9 @@ from imsetlp.networks.fixed.spelling import Rule
 
 # The language allows any string as a state, but pgmpy splits them at spaces, commas and round
 # brackets, and looks for keywords within words. pyAgrum reads only ASCII, and bnlearn cuts at "%".
-_KEYWORD = r"^(?:net|potential|data|experience|discrete|continuous|decision|utility|function|class)$"
+_KEYWORD = (
+    r"^(?:net|potential|data|experience|discrete|continuous|decision|utility|function|class)$"
+)
 _IN_A_STATE = r"[A-Za-z0-9_.<>=+/\[\]-]"
 NAMES = Rule(r"[A-Za-z_][A-Za-z0-9_]*", r"[A-Za-z0-9_]", f"{_KEYWORD}|node$")
 STATES = Rule(f"{_IN_A_STATE}+", _IN_A_STATE, r"/(?=/)|data(?==)")

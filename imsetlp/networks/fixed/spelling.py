@@ -55,7 +55,9 @@ class Spelling(NamedTuple):
     states: dict[str, dict[str, str]]
 
     @classmethod
-    def under(cls, states: Mapping[str, Iterable[str]], of_names: Rule, of_states: Rule) -> "Spelling":
+    def under(
+        cls, states: Mapping[str, Iterable[str]], of_names: Rule, of_states: Rule
+    ) -> "Spelling":
         return cls(_spelt(states, of_names), {v: _spelt(states[v], of_states) for v in states})
 
     @classmethod
@@ -82,7 +84,9 @@ class Spelling(NamedTuple):
     def changes(self) -> list[tuple[str, ...]]:
         """(new name, old name) for a variable, and (new name, new state, old state) for a state."""
         names = [(new, old) for old, new in self.names.items()]
-        states = [(self.names[v], new, old) for v in self.names for old, new in self.states[v].items()]
+        states = [
+            (self.names[v], new, old) for v in self.names for old, new in self.states[v].items()
+        ]
         return [change for change in (*names, *states) if change[-2] != change[-1]]
 
     def comments(self) -> list[str]:

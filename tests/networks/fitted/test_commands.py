@@ -28,8 +28,6 @@ def test_learn_fit_predict_and_sample(run):
     np.testing.assert_allclose(found["P(no)"], network.predict("data.csv", "a")["P(no)"])
     found = pd.read_csv(io.StringIO(run("predict", "model.json", "data.csv")[1]))
     np.testing.assert_allclose(found["log_probability"], network.log_probability("data.csv"))
-    code, _, message = run("fit", "data.csv", "result.json", "-o", "model.bif")
-    assert code == 2 and "--rename" in message
     assert run("fit", "data.csv", "result.json", "-o", "model.bif", "--rename")[0] == 0
     assert len(run("sample", "model.bif", "-n", 7)[1].splitlines()) == 8
 

@@ -23,7 +23,6 @@ probability ( a ) { table 0.25, 0.75; } /* another */
 """
 
 
-
 def assert_same(found, network, tolerance=1e-14):
     assert (found.dag, found.states) == (network.dag, network.states)
     for name, parents in network.parents.items():
@@ -85,7 +84,13 @@ def test_respelling_keeps_the_meaning_and_says_so(tmp_path):
 
 @pytest.mark.parametrize(
     "states",
-    [["(0-5]", "(5-9]"], ["(0,5]", "(5,9]"], ["(0, 5]", "(5, 9]"], ["a|b (x)", "c//d"], ['5"', "a b"]],
+    [
+        ["(0-5]", "(5-9]"],
+        ["(0,5]", "(5,9]"],
+        ["(0, 5]", "(5, 9]"],
+        ["a|b (x)", "c//d"],
+        ['5"', "a b"],
+    ],
 )
 def test_unquoted_names_and_states_are_read_as_written(states, tmp_path):
     (path := tmp_path / "n.bif").write_text(
@@ -161,7 +166,9 @@ def test_probabilities_keep_every_digit(tmp_path):
     network = random_discrete(np.random.default_rng(4), 6)
     for suffix in PGMPY:
         write_network(network, path := tmp_path / f"n.{suffix}")
-        np.testing.assert_allclose(joint_table(read_network(path)), joint_table(network), rtol=1e-13)
+        np.testing.assert_allclose(
+            joint_table(read_network(path)), joint_table(network), rtol=1e-13
+        )
 
 
 @pytest.mark.parametrize(
@@ -209,5 +216,3 @@ def test_the_standard_networks_survive_writing(corpus, tmp_path):
         assert (again.parents, again.states) == (network.parents, network.states)
         for name in network.names:
             np.testing.assert_allclose(again.tables[name], network.tables[name], rtol=1e-14)
-
-

@@ -6,6 +6,7 @@ import pytest
 from imsetlp import DiscreteNetwork, GaussianNetwork, InputError
 from tests.networks.fitted.examples import joint_table, random_discrete, random_parents
 
+
 @pytest.mark.parametrize("seed", range(10))
 def test_marginals_agree_with_the_joint_table(seed):
     random = np.random.default_rng(seed)
@@ -68,5 +69,3 @@ def test_a_gaussian_network_loads(corpus):
     assert network.coefficients["yheI"] == {"atpD": -0.9633, "yedE": 0.3382}
     with pytest.raises(InputError, match="not a Gaussian network"):
         GaussianNetwork.load(corpus / "networks/asia.bif")
-
-
