@@ -41,6 +41,7 @@ from imsetlp.solvers.solve import tolerance
 
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
+    from imsetlp.report.view import Labels, Names
 
 _OPTIONAL = (
     "knowledge_cost",
@@ -190,6 +191,11 @@ class Result:
         *,
         data: object = None,
         rename: bool = False,
+        around: "Names" = (),
+        steps: int = 1,
+        blanket: "Names" = (),
+        labels: "Labels | None" = None,
+        page: str | None = None,
         **options: Any,
     ) -> None:
         """Write a file, whole or not at all, in the format that its extension names.
@@ -199,9 +205,15 @@ class Result:
                 which `load` reads. It must not be the result's input.
             data: The table for the parameters in BIF and HTML. A loaded result has none.
             rename: In a network file, keep only the respelt names; see `write_network`.
+            around: Draw only these variables, and those within `steps` edges of them.
+            blanket: Draw only these variables and their Markov blankets.
+            labels: What to draw in place of names: a mapping, or a CSV file of two columns.
+            page: Shrink the picture to fit "a4", "letter", "a4-landscape" or, in millimetres,
+                a size such as "170x220".
             **options: As for `fit`.
         """
         from imsetlp.report.outputs import WITH_PARAMETERS, Fit, save_result
+        from imsetlp.report.view import View
 
         fit: Fit | None = None if self.table is None else self.fit
         if data is not None or options:
@@ -210,7 +222,8 @@ class Result:
             check_not_input(Path(path), data)
             fit = cache(partial(self.fit, data, **options))
             fit()  # Data that do not fit are an error, where the page would only remark on them.
-        save_result(path, self.record(), fit, rename)
+        check_not_input(Path(path), labels)
+        save_result(path, self.record(), View(around, steps, blanket, labels, page), fit, rename)
 
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> "Result":
@@ -233,7 +246,7 @@ class Result:
         return vars(self) | {"table": None}
 
     def _repr_mimebundle_(self, **_filters: object) -> dict[str, str]:
-        from imsetlp.report.notebook import mime_bundle
+        from imsetlp.report.outputs import mime_bundle
 
         return mime_bundle(self.record())
 

@@ -18,6 +18,7 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.subsets import subsets_of
 
+# Each further variable triples the time of the sum.
 MOST_VARIABLES = 18
 _MARGINAL_LIKELIHOODS = ("bdeu", "bde", "lml", "bge", "k2", "bds")
 _OPTION = "--posterior (posterior=)"

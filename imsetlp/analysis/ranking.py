@@ -20,10 +20,15 @@ from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found
 from imsetlp.solvers.solve import Search, tolerance
 
+# The cap on a list that only `within` limits.
 MOST_WITHIN = 1000
 
 _LARGEST_LOG = 700.0  # of a Bayes factor that a float can hold
+# How far below the optimum, in score, the first round looks.
 _FIRST_DEPTH = 0.1
+# While less than a share of the list is filled, the depth grows by a factor. Classes multiply
+# quickly with depth, and so does the work, so the last steps are short.
+_GROWTH = ((0.05, 2.0), (0.3, 1.5), (math.inf, 1.2))
 # Up to this many variables, all networks fit in a small diagram, so one round will do.
 _TINY = 6
 # A list that is still short this far down has few networks to draw on, so all are taken.
@@ -142,7 +147,6 @@ class Ranking:
 
 
 def _deeper(depth: float, filled: float) -> float:
-    """Classes multiply quickly with depth, and so does the work, so the last steps are short."""
     if depth > _DEEP:
         return _BOTTOM
-    return depth * (2.0 if filled < 0.05 else 1.5 if filled < 0.3 else 1.2)
+    return depth * next(factor for share, factor in _GROWTH if filled < share)

@@ -26,6 +26,7 @@ from imsetlp.runtime.jit import kernel, step
 _MANTISSA, _EXPONENT = 0, 1
 # Mantissas lie between 1 and 2^300, so a number that is further down than this changes no sum.
 _HALVINGS = np.append(0.5 ** np.arange(600), 0.0)
+# Probabilities that must add up to 1 may miss it by this much.
 _TOLERANCE = 1e-7
 
 
@@ -163,6 +164,7 @@ def _list_terms(within: Floats, partners: Ints, totals: Floats, base: int, terms
 def _sum_over_sinks(
     within: Floats, partners: Ints, totals: Floats, terms: _Terms, stop: Flags
 ) -> None:
+    """Fill in H(S). Sets come in increasing order, so H(U) is whole before it gives its terms."""
     for base in range(len(totals)):
         if stop[0]:
             return

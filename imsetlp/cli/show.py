@@ -8,6 +8,8 @@ import click
 from imsetlp.cli.options import check_output, json_option, rename_option, result_files_option
 from imsetlp.cli.reading import reading_options
 
+_VIEW_OPTIONS = ("around", "steps", "blanket", "labels", "page")
+
 
 @click.command()
 @click.argument("file")
@@ -15,6 +17,11 @@ from imsetlp.cli.reading import reading_options
 @result_files_option
 @click.option("--data", metavar="DATA", help="The table, for the probabilities in BIF and HTML.")
 @rename_option
+@click.option("--around", metavar="NAME", multiple=True, help="Draw only it and its neighbours.")
+@click.option("--steps", type=int, metavar="K", help="How many edges --around goes.  [default: 1]")
+@click.option("--blanket", metavar="NAME", multiple=True, help="Draw only its Markov blanket.")
+@click.option("--labels", metavar="FILE", help="A CSV file of names, and the labels to draw.")
+@click.option("--page", metavar="SIZE", help="Fit a4, letter, a4-landscape, or WxH in millimetres.")
 @reading_options
 def show(
     file: str,
@@ -31,13 +38,17 @@ def show(
     from imsetlp.report.outputs import RESULT_EXTENSIONS, WITH_PARAMETERS
     from imsetlp.result import load
 
+    view = {key: value for key in _VIEW_OPTIONS if (value := reading.pop(key)) not in (None, ())}
+    if view and not outputs:
+        raise click.UsageError(f"--{min(view)} is for a picture, such as -o FILE.svg")
     given = {option: value for option, value in reading.items() if value is not None}
     fitted = [output for output in outputs if output.suffix.lower() in WITH_PARAMETERS]
     if (data is not None or given) and not fitted:
         raise click.UsageError("--data and its options are for -o FILE.bif and -o FILE.html")
     for output in outputs:
-        check_output(output, file, data, extensions=RESULT_EXTENSIONS)
+        check_output(output, file, data, view.get("labels"), extensions=RESULT_EXTENSIONS)
     result = load(file)
     for output in outputs:
-        result.save(output, rename=rename, **({"data": data, **given} if output in fitted else {}))
+        fitting = {"data": data, **given} if output in fitted else {}
+        result.save(output, rename=rename, **view, **fitting)
     click.echo(result.to_json() if as_json else result)

@@ -30,17 +30,18 @@ def dot(sketch: Sketch) -> bytes:
         f"// {GRAPH.mark}",
         "digraph network {",
         f'  node [shape=box, style=rounded, fontname="{FONTS[0]}"];',
-        *(f"  {_dot_node(name)};" for name in sketch.names),
+        *(f"  {_dot_node(name, sketch.label(name))};" for name in sketch.names),
         *(f"  {_dot_edge(edge, sketch.measure)};" for edge in sketch.edges),
         "}\n",
     ]
     return "\n".join(lines).encode(errors="backslashreplace")
 
 
-def _dot_node(name: str) -> str:
+def _dot_node(name: str, text: str) -> str:
     # Graphviz reads "&lt;" in a label as "<".
-    label = "\n".join(map(spelt, name.split("\n"))).replace("&", "&amp;")
-    return _dot_string(name) + ("" if name.isidentifier() else f" [label={_dot_string(label)}]")
+    label = "\n".join(map(spelt, text.split("\n"))).replace("&", "&amp;")
+    plain = text == name and name.isidentifier()
+    return _dot_string(name) + ("" if plain else f" [label={_dot_string(label)}]")
 
 
 def _dot_edge(edge: Edge, measure: Measure | None) -> str:
@@ -70,7 +71,7 @@ def graphml(sketch: Sketch) -> bytes:
     GraphML's own `directed="false"` will not do: NetworkX refuses a mixed graph, and a reader that
     ignores the attribute would show an arrow.
     """
-    ids = {name: spelt(name, lambda c: not _NOT_IN_XML.match(c)) for name in sketch.names}
+    ids = {name: _in_xml(name) for name in sketch.names}
     if len(set(ids.values())) < len(ids):
         raise InputError("GraphML cannot tell a control character from its escape; save as .json")
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
@@ -81,8 +82,8 @@ def graphml(sketch: Sketch) -> bytes:
         SubElement(root, "key", {"id": key, "for": owner, "attr.name": key, "attr.type": kind})
     graph = SubElement(root, "graph", edgedefault="directed")
     _add_data(graph, "format", GRAPH.mark)
-    for name in ids.values():
-        _add_data(SubElement(graph, "node", id=name), "label", name)
+    for name in sketch.names:
+        _add_data(SubElement(graph, "node", id=ids[name]), "label", _in_xml(sketch.label(name)))
     for edge in sketch.edges:
         ends = ids[edge.tail], ids[edge.head]
         for source, target in [ends] if edge.directed else [ends, ends[::-1]]:
@@ -92,6 +93,10 @@ def graphml(sketch: Sketch) -> bytes:
                 _add_data(element, sketch.measure, str(edge.value).replace("inf", "Infinity"))
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True) + b"\n")
+
+
+def _in_xml(text: str) -> str:
+    return spelt(text, lambda character: not _NOT_IN_XML.match(character))
 
 
 def _add_data(owner: Element, key: str, text: str) -> None:

@@ -14,7 +14,7 @@ from imsetlp.report.style import FONT_SIZE, LOOKS, SCALES, Look, label_lines, li
 from imsetlp.report.words import is_visible
 from imsetlp.runtime.arrays import Floats
 
-RADIUS, OUTLINE = 6.0, 1.0
+RADIUS, OUTLINE, _BOLD_OUTLINE = 6.0, 1.0, 2.5
 _MARGIN, _PADDING, _LEADING = 12.0, (18.0, 10.0), 16.0
 _LEGEND_SIZE, _SAMPLE, _LEGEND_WIDTH = 11.5, 30.0, 340.0
 
@@ -37,6 +37,7 @@ class Box:
     corner: Floats
     size: Floats
     lines: list[Text]
+    outline: float
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,11 @@ class Stroke:
 
 @dataclass
 class Picture:
+    """`scale` is the factor by which all its lengths shrink, so that it fits its page."""
+
     width: float
     height: float
+    scale: float = 1.0
     boxes: list[Box] = field(default_factory=list)
     strokes: list[Stroke] = field(default_factory=list)
     captions: list[Text] = field(default_factory=list)
@@ -65,7 +69,7 @@ class Picture:
 
 def picture_of(sketch: Sketch, keeps: Callable[[str], bool] = is_visible) -> Picture:
     """`keeps` says which characters can be drawn; the others are escaped."""
-    labels = {name: label_lines(name, keeps) for name in sketch.names}
+    labels = {name: label_lines(sketch.label(name), keeps) for name in sketch.names}
     layout = arranged(sketch, {name: _size(lines) for name, lines in labels.items()})
     graph_width, graph_height = layout.extent
     picture = _legend(
@@ -77,7 +81,10 @@ def picture_of(sketch: Sketch, keeps: Callable[[str], bool] = is_visible) -> Pic
         picture.strokes.append(_stroke(corner + curve, width, LOOKS[edge.kind], edge))
     for name, lines in labels.items():
         centre, size = layout.boxes[name]
-        picture.boxes.append(_box(name, lines, corner + centre, size))
+        outline = _BOLD_OUTLINE if name in sketch.focus else OUTLINE
+        picture.boxes.append(_box(name, lines, corner + centre, size, outline))
+    if sketch.page:
+        picture.scale = min(1.0, sketch.page[0] / picture.width, sketch.page[1] / picture.height)
     return picture
 
 
@@ -86,12 +93,12 @@ def _size(lines: list[str]) -> tuple[float, float]:
     return width + _PADDING[0], _LEADING * len(lines) + _PADDING[1]
 
 
-def _box(name: str, lines: list[str], centre: Floats, size: Floats) -> Box:
+def _box(name: str, lines: list[str], centre: Floats, size: Floats, outline: float) -> Box:
     x, y = centre
     first = y - _LEADING * (len(lines) - 1) / 2 + 0.35 * FONT_SIZE
     room = size[0] - _PADDING[0] / 2
     texts = [Text(line, x, first + _LEADING * k, FONT_SIZE, room) for k, line in enumerate(lines)]
-    return Box(name, centre - size / 2, size, texts)
+    return Box(name, centre - size / 2, size, texts, outline)
 
 
 def _stroke(curve: Floats, width: float, look: Look, edge: Edge | None = None) -> Stroke:

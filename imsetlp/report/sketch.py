@@ -1,8 +1,8 @@
 """A graph as the pictures and the graph files see it, whatever it came from."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from imsetlp.graphs import GraphLike, essential_graph
@@ -45,6 +45,12 @@ class Sketch:
     names: tuple[str, ...]
     edges: tuple[Edge, ...]
     measure: Measure | None = None
+    focus: frozenset[str] = frozenset()  # The variables that are drawn in a bold outline.
+    labels: Mapping[str, str] = field(default_factory=dict)  # What is drawn in place of a name.
+    page: tuple[float, float] | None = None  # The width and the height to fit, in pixels.
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
 
     @property
     def isolated(self) -> tuple[str, ...]:
@@ -72,8 +78,8 @@ def sketch_of(result: ResultRecord) -> Sketch:
     kinds = arrow_kinds(parents, essential["arrows"], essential.get("by_knowledge", ()))
     # A margin of None says that no network does without the edge.
     margins = {
-        frozenset((m["from"], m["to"])): math.inf if m["adjacency"] is None else m["adjacency"]
-        for m in result.get("margins", ())
+        frozenset((m.tail, m.head)): math.inf if m.adjacency is None else m.adjacency
+        for m in result.margins or ()
     }
 
     def edge(tail: str, head: str) -> Edge:

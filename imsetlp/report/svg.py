@@ -1,11 +1,25 @@
-"""A sketch as SVG, with no library and no script."""
+"""A sketch as SVG, built from elements in which text can never become markup."""
+
+from collections.abc import Iterable
+from html import escape
 
 from imsetlp.formats import GRAPH
-from imsetlp.report.markup import Markup, length, tag
 from imsetlp.report.picture import OUTLINE, RADIUS, Box, Stroke, Text, picture_of
 from imsetlp.report.sketch import Edge, Measure, Sketch
 from imsetlp.report.style import BOX, FONTS, INK, LOOKS, PAPER, text_width
+from imsetlp.report.words import spelt
 from imsetlp.runtime.arrays import Floats
+
+
+class Markup(str):
+    """Text that is markup already. Any other text is escaped where it is used."""
+
+    def __html__(self) -> str:
+        """This tells Jinja not to escape it."""
+        return self
+
+
+Content = str | Iterable["Content"] | None
 
 
 def svg(sketch: Sketch) -> Markup:
@@ -22,8 +36,8 @@ def svg(sketch: Sketch) -> Markup:
         "svg",
         (Markup(f"\n{shape}") for shape in shapes),
         xmlns="http://www.w3.org/2000/svg",
-        width=picture.width,
-        height=picture.height,
+        width=picture.width * picture.scale,
+        height=picture.height * picture.scale,
         viewBox=f"0 0 {length(picture.width)} {length(picture.height)}",
         font_family=", ".join([*FONTS, "sans-serif"]),
         fill=INK,
@@ -72,7 +86,7 @@ def _box(box: Box) -> Markup:
         rx=RADIUS,
         fill=BOX,
         stroke=INK,
-        stroke_width=OUTLINE,
+        stroke_width=box.outline,
     )
     return tag("g", tag("title", box.name), outline, map(_text, box.lines), class_="variable")
 
@@ -89,3 +103,32 @@ def _text(text: Text) -> Markup:
         textLength=text_width(text.text, text.size),
         lengthAdjust="spacingAndGlyphs",
     )
+
+
+def tag(name: str, /, *content: Content, **attributes: str | float | None) -> Markup:
+    """An element. In an attribute's name "_" stands for "-", and is dropped at the end.
+
+    >>> tag("b", "1 < 2", class_="true", data_x=0.5)
+    '<b class="true" data-x="0.5">1 &lt; 2</b>'
+    """
+    listed = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{_value(value)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return Markup(f"<{name}{listed}>{_joined(content)}</{name}>")
+
+
+def length(value: float) -> str:
+    """To a hundredth of a pixel."""
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def _value(value: str | float) -> str:
+    return escape(spelt(value)) if isinstance(value, str) else length(value)
+
+
+def _joined(content: Content) -> str:
+    if isinstance(content, str):
+        return content if isinstance(content, Markup) else escape(spelt(content))
+    return "".join(map(_joined, content or ()))

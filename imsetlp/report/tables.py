@@ -53,11 +53,11 @@ class TextTable:
 
     def text(self, indent: str = "") -> str:
         """Aligned columns, for a terminal."""
-        lines = [[*map(spelt, cells)] for cells in (self._headings(), *self._cells())]
+        lines = [[*map(spelt, cells)] for cells in (self._headings(), *self.cells())]
         return "\n".join(aligned(lines, self._alignment(), indent))
 
     def markdown(self) -> str:
-        lines = [[*map(in_markdown, cells)] for cells in (self._headings(), *self._cells())]
+        lines = [[*map(in_markdown, cells)] for cells in (self._headings(), *self.cells())]
         heading, *body = padded(lines, self._alignment())
         rule = [":--" if side == "l" else "--:" for side in self._alignment()]
         return "\n".join(f"| {' | '.join(cells)} |" for cells in (heading, rule, *body))
@@ -68,7 +68,7 @@ class TextTable:
         With `stacked`, headings break after their first word, which saves more room.
         """
         headings = [in_latex(column.heading) for column in self.columns]
-        body = [[*map(self._latex_cell, self.columns, cells)] for cells in self._cells()]
+        body = [[*map(self._latex_cell, self.columns, cells)] for cells in self.cells()]
         return "\n".join(
             [
                 r"{\footnotesize\setlength{\tabcolsep}{3pt}%",
@@ -89,7 +89,8 @@ class TextTable:
     def _headings(self) -> list[str]:
         return [f"{column.heading} {column.group}".strip() for column in self.columns]
 
-    def _cells(self) -> list[list[str]]:
+    def cells(self) -> list[list[str]]:
+        """Each row as text, not yet escaped."""
         return [
             [self._cell(*pair) for pair in zip(self.columns, r, strict=True)] for r in self.rows
         ]

@@ -1,5 +1,6 @@
-"""Names and counts, as every text writes them."""
+"""Names and numbers, as every text writes them."""
 
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
@@ -8,6 +9,8 @@ from imsetlp.names import in_order
 # Controls, surrogates, line separators, and the marks that reverse the text around them.
 _HIDDEN_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
 _HIDDEN = set("\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+# Numbers are written with an exponent unless their last digit lies between these powers of ten.
+_PLAIN_POWERS = (-7, 5)
 
 
 def is_visible(character: str) -> bool:
@@ -44,3 +47,32 @@ def link(tail: str, head: str, directed: bool) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def minus_signs(number: str) -> str:
+    """A number with true minus signs, for a page."""
+    return number.replace("-", "−")
+
+
+def interval(estimate: float, low: float, high: float) -> tuple[str, ...]:
+    """The three numbers, all rounded at the second significant digit of the interval's width.
+
+    >>> interval(123456.789, 123456.123, 123457.456), interval(0.51234, 0.49876, 0.5259)
+    (('123456.8', '123456.1', '123457.5'), ('0.512', '0.499', '0.526'))
+    >>> interval(2.5e-9, 1.04e-9, 6.2e-9)
+    ('2.5e-09', '1.0e-09', '6.2e-09')
+    """
+    numbers = estimate, low, high
+    if not (math.isfinite(estimate) and 0 < high - low < math.inf):
+        return tuple(f"{number:.4g}" for number in numbers)
+    last_digit = _power_of_ten(high - low) - 1
+    # The interval of a skewed posterior can be so wide that the estimate would round to nothing.
+    if low > 0 and estimate > 0:
+        last_digit = min(last_digit, _power_of_ten(estimate) - 1)
+    if _PLAIN_POWERS[0] <= last_digit <= _PLAIN_POWERS[1]:
+        return tuple(f"{round(x, -last_digit):z.{max(0, -last_digit)}f}" for x in numbers)
+    return tuple(f"{x:z.{max(0, _power_of_ten(x or high - low) - last_digit)}e}" for x in numbers)
+
+
+def _power_of_ten(number: float) -> int:
+    return math.floor(math.log10(abs(number)))

@@ -57,7 +57,7 @@ def assert_readable(sketch):
 )
 @pytest.mark.parametrize("seed", range(2))
 def test_nothing_overlaps_a_box_and_each_edge_joins_its_own(seed, n, density):
-    assert_readable(random_sketch(seed, n, density))
+    assert_readable(replace(random_sketch(seed, n, density), page=(900, 300) if seed else None))
 
 
 @pytest.mark.parametrize(("name", "most"), [("alarm", 12), ("hailfinder", 6), ("andes", 600)])

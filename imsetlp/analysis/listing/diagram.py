@@ -32,10 +32,12 @@ class Diagram(NamedTuple):
     arcs: Arcs
 
 
-class _Starts(NamedTuple):
+class _Layer(NamedTuple):
+    """The nodes that have placed the same number of variables."""
+
     left: Sets
     score: Floats  # the best on the placed variables
-    moves: Sets
+    moves: Sets  # the variables that may be placed next
 
 
 def diagram_of(prefixes: Prefixes, n: int, threshold: float, stop: Flags) -> Diagram:
@@ -43,7 +45,7 @@ def diagram_of(prefixes: Prefixes, n: int, threshold: float, stop: Flags) -> Dia
     layer, trail = prefixes.first(), []
     for unplaced in range(n, 0, -1):
         following = prefixes.after(layer, unplaced)
-        trail.append(_Starts(layer.left, layer.score, layer.moves))
+        trail.append(_Layer(layer.left, layer.score, layer.moves))
         layer = following
     lefts, rest, parts, first = [layer.left], np.zeros(len(layer.left)), [], 0
     while trail:
@@ -60,21 +62,23 @@ def diagram_of(prefixes: Prefixes, n: int, threshold: float, stop: Flags) -> Dia
 
 
 def _arcs_into(
-    options: Options, starts: _Starts, left: Sets, rest: Floats, threshold: float, stop: Flags
+    options: Options, starts: _Layer, left: Sets, rest: Floats, threshold: float, stop: Flags
 ) -> Arcs:
     """The arcs into some nodes, from which the best way to the end scores `rest`."""
     slots, room = np.zeros(2 << len(left).bit_length(), np.uint32), 8 * len(left)
     while True:
         arcs = Arcs(*np.empty((3, room), np.uint32))
-        if (count := _find(options, starts, left, rest, slots, threshold, arcs, stop)) <= room:
+        if (
+            count := _write_arcs(options, starts, left, rest, slots, threshold, arcs, stop)
+        ) <= room:
             return arcs.take(slice(count))
         room = count
 
 
 @kernel
-def _find(
+def _write_arcs(
     options: Options,
-    starts: _Starts,
+    starts: _Layer,
     left: Sets,
     rest: Floats,
     slots: Indices,
@@ -82,7 +86,13 @@ def _find(
     arcs: Arcs,
     stop: Flags,
 ) -> int:
-    """Count the arcs, and write as many as there is room for."""
+    """Count the arcs from one layer into the next, and write as many as there is room for.
+
+    `slots` becomes a hash table from the unplaced variables to their node in the next layer. Each
+    start tries to place each variable that may move. Its families come best first, so the scan
+    ends at the first that cannot lift a whole path above the threshold. A family gives an arc if
+    all its parents are placed.
+    """
     for node in range(len(left)):
         slots[slot_of(slots, left, get(left, node))] = node + 1
     count = int64(0)

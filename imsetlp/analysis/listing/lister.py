@@ -1,4 +1,4 @@
-"""From the families to the list."""
+"""From the families to the list: price them, build the diagram of good networks, and split it."""
 
 import numpy as np
 

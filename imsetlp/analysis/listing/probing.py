@@ -13,10 +13,15 @@ from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 
 # Cutting goes on while each round closes this share of what is left.
 _PROGRESS = 0.2
+# An LP solution that lacks more than this of one family for each variable cannot be cut further.
+_FEASIBILITY = 1e-6
 
 
 def probed(prices: Prices, threshold: float, most_work: float, watch: Watch) -> Prices:
-    """Less some more families that are in no network above the threshold."""
+    """The prices without those families that probing shows to be in no network above the threshold.
+
+    Each family in turn is fixed as its variable's only choice, and the LP is solved again.
+    """
     families = prices.families
     best = families.score[families.best]
     master = Master(families._replace(score=families.score - best[families.child]), watch)
@@ -29,7 +34,7 @@ def probed(prices: Prices, threshold: float, most_work: float, watch: Watch) -> 
             found, point = master.solve(families.best, threshold)
             if (excess := found.bound - threshold) <= 0:
                 return False
-            if excess > (1 - _PROGRESS) * before or point.x.sum() < families.n - 1e-6:
+            if excess > (1 - _PROGRESS) * before or point.x.sum() < families.n - _FEASIBILITY:
                 return True
             if not (cuts := separator.separate(point, found.cuts, master.retired, LEVELS[0])).size:
                 return True

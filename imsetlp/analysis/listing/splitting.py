@@ -12,14 +12,20 @@ from collections.abc import Iterable
 import numpy as np
 
 from imsetlp.analysis.listing.diagram import Arcs, Diagram
-from imsetlp.analysis.listing.paths import Paths
-from imsetlp.runtime.arrays import Flags, Ints
+from imsetlp.runtime.arrays import Flags, Floats, Ints, int64
+from imsetlp.runtime.jit import kernel
 from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import Families
 
+# Ties with the last place may be countless, and differ from it by this share of the score.
+_ROUNDING = 2.0**-46
+
 
 class Splitter:
-    """A network is the indices of its families, in any order."""
+    """Lawler's method for the K best: split the best part in two, and find the best of each half.
+
+    A network is the indices of its families, in any order.
+    """
 
     def __init__(self, diagram: Diagram, families: Families, by_class: bool) -> None:
         self._families, self._paths = families, Paths(diagram, families.n)
@@ -45,8 +51,7 @@ class Splitter:
         admit(arcs)
         while parts and not stop[0]:
             if len(found) == most:
-                # Ties with the last place may be countless, and differ from it by rounding.
-                threshold = max(threshold, found[0][0] + 2.0**-46 * abs(found[0][0]))
+                threshold = max(threshold, found[0][0] + _ROUNDING * abs(found[0][0]))
             loss, number, best, arcs = heapq.heappop(parts)
             arcs = self._paths.above(arcs, score, threshold)
             if len(arcs.tail) and (sides := self._split(arcs, best)):
@@ -94,3 +99,50 @@ class Splitter:
 
 def _pairs_first(members: Members) -> tuple[int, Members]:
     return len(members), members
+
+
+class Paths:
+    """Best paths through some arcs of a diagram. A path scores the sum of its families' weights."""
+
+    def __init__(self, diagram: Diagram, n: int) -> None:
+        self._reach, self._n = np.empty((2, len(diagram.left))), n
+
+    def above(self, arcs: Arcs, weights: Floats, threshold: float) -> Arcs:
+        """The arcs that lie on a path above the threshold."""
+        return arcs.take(np.flatnonzero(self._through(arcs, weights)[0] > threshold))
+
+    def best(self, arcs: Arcs, weights: Floats) -> Ints | None:
+        """The families of a best path, if there is a path."""
+        through, path = self._through(arcs, weights)
+        return path if (through > -np.inf).any() else None
+
+    def _through(self, arcs: Arcs, weights: Floats) -> tuple[Floats, Ints]:
+        through, path = np.empty(len(arcs.tail)), np.empty(self._n, np.int64)
+        _sweep(arcs, weights, self._reach[0], self._reach[1], through, path)
+        return through, path
+
+
+@kernel
+def _sweep(
+    arcs: Arcs, weights: Floats, before: Floats, after: Floats, through: Floats, path: Ints
+) -> None:
+    """Write the score of the best path through each arc, and the families of one best path.
+
+    The arcs are ordered from the end. One pass therefore finds `after`, the best score from each
+    node to the end. A pass the other way finds `before`, the best from the start, and follows the
+    arcs that attain `after` as it goes.
+    """
+    for arc in range(len(through)):
+        tail, head = arcs.tail[arc], arcs.head[arc]
+        before[tail] = before[head] = after[tail] = after[head] = -np.inf
+    node, place = len(before) - 1, 0
+    before[node] = after[0] = 0.0
+    for arc in range(len(through)):
+        through[arc] = weights[arcs.family[arc]] + after[arcs.head[arc]]
+        after[arcs.tail[arc]] = max(after[arcs.tail[arc]], through[arc])
+    for arc in range(len(through) - 1, -1, -1):
+        tail, head = arcs.tail[arc], arcs.head[arc]
+        if tail == node and through[arc] == after[tail]:
+            path[place], node, place = arcs.family[arc], int64(head), place + 1
+        before[head] = max(before[head], before[tail] + weights[arcs.family[arc]])
+        through[arc] += before[tail]

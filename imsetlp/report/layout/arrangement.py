@@ -13,9 +13,13 @@ from imsetlp.report.layout.routes import Routed, routed
 from imsetlp.report.sketch import Edge, Sketch
 from imsetlp.runtime.arrays import Floats
 
+# The proportions of the page, unless the sketch names one.
 _PAGE = np.array([1.0, 0.9])
 # A graph flows downwards, unless that takes a page this wide and the other way is clearly smaller.
 _WIDE, _CLEARLY = 700.0, 0.85
+# To fit a named page, the layers may move this much closer before the lettering has to shrink.
+_SPREADS = (1.0, 0.6, 0.3)
+# In pixels: the room between connected parts, the grid on which they are packed, the least strip.
 _BETWEEN_PARTS, _GRID, _NARROWEST = 20.0, 4.0, 360.0
 
 
@@ -31,8 +35,12 @@ class Arrangement:
 def arranged(sketch: Sketch, sizes: Mapping[str, tuple[float, float]]) -> Arrangement:
     """Lay out boxes of at least the given widths and heights."""
     parts = _parts(sketch)
-    down, across = zip(*(_both_ways(part, sizes) for part in parts), strict=True)
-    downwards, sideways = (_packed(parts, way) for way in (down, across))
+    spreads = _SPREADS if sketch.page else _SPREADS[:1]
+    drawings = zip(*(_drawings(part, sizes, spreads) for part in parts), strict=True)
+    choices = [_packed(parts, drawn) for drawn in drawings]
+    if page := sketch.page:
+        return min(choices, key=lambda choice: max(1, *(choice.extent / page)))
+    downwards, sideways = choices
     limit = _CLEARLY * _page_width(downwards.extent)
     too_wide = _page_width(downwards.extent) > _WIDE and _page_width(sideways.extent) < limit
     return sideways if too_wide else downwards
@@ -56,18 +64,23 @@ def _parts(sketch: Sketch) -> list[Sketch]:
     ]
 
 
-def _both_ways(part: Sketch, sizes: Mapping[str, tuple[float, float]]) -> tuple[Routed, Routed]:
+def _drawings(
+    part: Sketch, sizes: Mapping[str, tuple[float, float]], spreads: tuple[float, ...]
+) -> list[Routed]:
+    """For each spread, the part flowing downwards and then flowing to the right."""
     least = np.array([sizes[name] for name in part.names])
     if not part.edges:
-        alone = Routed(least / 2, least, [])
-        return alone, alone
+        return [Routed(least / 2, least, [])] * (2 * len(spreads))
     graph = layered(part)
     rows = ordered(graph)
     turned = [
         part.names[chain[0]] != edge.tail
         for chain, edge in zip(graph.chains, part.edges, strict=True)
     ]
-    ways = routed(graph, rows, least), routed(graph, rows, least[:, ::-1]).transposed()
+    ways = []
+    for spread in spreads:
+        ways.append(routed(graph, rows, least, spread))
+        ways.append(routed(graph, rows, least[:, ::-1], spread).transposed())
     for way in ways:
         way.curves[:] = [c[::-1] if turn else c for c, turn in zip(way.curves, turned, strict=True)]
     return ways

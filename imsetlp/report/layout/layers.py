@@ -1,18 +1,25 @@
 """Each variable in a layer, with a bend wherever an edge passes through one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy.optimize import linprog
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import shortest_path
 
 from imsetlp.errors import InputError
 from imsetlp.names import places
-from imsetlp.report.layout.spacing import least_cost
 from imsetlp.report.sketch import Sketch
+from imsetlp.runtime.arrays import Floats
 
+# Beyond these, a picture is too slow to lay out and too fine to read.
 _MOST_VARIABLES, _MOST_STEPS = 2_000, 12_000
+
+# (a, b, d) asks that x[b] − x[a] be at least d.
+Gap = tuple[int, int, float]
 
 
 @dataclass(frozen=True)
@@ -64,10 +71,21 @@ def layered(sketch: Sketch) -> Layered:
     return Layered(n, layer, chains)
 
 
+def least_cost(cost: Floats, gaps: Sequence[Gap]) -> Floats:
+    """The x ≥ 0 that keeps the gaps and minimises cost·x. Whole gaps give a whole x."""
+    first, second, distance = map(np.array, zip(*gaps, strict=True))
+    rows = np.arange(len(gaps))
+    shape = len(gaps), len(cost)
+    ones = np.ones(len(gaps))
+    matrix = csr_array((ones, (rows, first)), shape) - csr_array((ones, (rows, second)), shape)
+    return np.asarray(linprog(cost, matrix, -distance, method="highs-ds").x)
+
+
 def _check_size(count: int, most: int, what: str) -> None:
     if count > most:
         raise InputError(
-            f"a picture takes at most {most:,} {what}, not {count:,}; save as .graphml or .dot"
+            f"a picture takes at most {most:,} {what}, not {count:,}; show a part with "
+            "--around (around=), or save as .graphml or .dot"
         )
 
 

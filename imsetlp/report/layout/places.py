@@ -6,11 +6,11 @@ from statistics import median
 import numpy as np
 
 from imsetlp.report.layout.crossings import Rows
-from imsetlp.report.layout.layers import Layered
-from imsetlp.report.layout.spacing import least_cost
+from imsetlp.report.layout.layers import Layered, least_cost
 from imsetlp.runtime.arrays import Floats
 
-# By the number of bends among the two points.
+# By the number of bends among two points: the pixels between them in a layer, and the cost of each
+# pixel by which an edge between them slants. Long edges are stiffest, so that they run straight.
 _CLEARANCE = (14.0, 11.0, 9.0)
 _STIFFNESS = (1.0, 2.0, 8.0)
 

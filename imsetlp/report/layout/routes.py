@@ -16,8 +16,10 @@ from imsetlp.report.layout.layers import Layered
 from imsetlp.report.layout.places import places
 from imsetlp.runtime.arrays import Floats
 
+# The room between layers, in pixels, and how it grows with the sideways run of the edges.
 _LEAST_GAP, _MOST_GAP = 36.0, 320.0
 _GAP_BY_RUN, _GAP_BY_ALL_RUNS = 3.6, 0.014
+# The pixels between two edges where they meet a box, and between an edge and its corner.
 _PORT, _CORNER = 11.0, 5.0
 
 
@@ -40,7 +42,8 @@ class Routed:
         return Routed(self.centres[:, ::-1], self.sizes[:, ::-1], [c[:, ::-1] for c in self.curves])
 
 
-def routed(graph: Layered, rows: Rows, least_sizes: Floats) -> Routed:
+def routed(graph: Layered, rows: Rows, least_sizes: Floats, spread: float) -> Routed:
+    """A `spread` below 1 draws the layers closer together."""
     n = graph.boxes
     # Arrowheads need room side by side; tails may lie closer.
     ports = [max(len(graph.above[v]), min(len(graph.below[v]) / 3, 5)) for v in range(n)]
@@ -49,7 +52,7 @@ def routed(graph: Layered, rows: Rows, least_sizes: Floats) -> Routed:
     x -= min(x.min(), (x[:n] - breadths / 2).min())
 
     depths = np.array([least_sizes[[v for v in row if v < n], 1].max() for row in rows])
-    gaps = [_gap(row, graph, x) for row in rows]
+    gaps = [max(spread * _gap(row, graph, x), _LEAST_GAP) for row in rows]
     tops = np.cumsum([0, *(depths + gaps)])[:-1]
     top, depth = tops[graph.layer], depths[graph.layer]
 
@@ -73,7 +76,7 @@ def _gap(row: list[int], graph: Layered, x: Floats) -> float:
     """The room after a layer. Edges that run far sideways need more, to be told apart."""
     runs = [abs(x[a] - x[b]) for a in row for b in graph.below[a]]
     wished = _GAP_BY_RUN * math.sqrt(max(runs, default=0)) + _GAP_BY_ALL_RUNS * sum(runs)
-    return min(max(wished, _LEAST_GAP), _MOST_GAP)
+    return min(wished, _MOST_GAP)
 
 
 def _ports(neighbours: Rows, x: Floats, breadths: Floats) -> dict[tuple[int, int], float]:

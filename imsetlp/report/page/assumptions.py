@@ -4,35 +4,32 @@ from collections.abc import Mapping
 from typing import Any
 
 from imsetlp.formats import JsonObject
-from imsetlp.report.markup import Content, tag
-from imsetlp.report.page.parts import facts, note, number
-from imsetlp.report.words import listing, shown
+from imsetlp.report.words import listing, minus_signs, shown
 from imsetlp.result_parts import ResultRecord
 from imsetlp.solvers.solve import tolerance
 
 _MISSING = {"drop": "their rows were dropped", "level": "they form a state of their own"}
 
+# A line of text or several. A fact that is None or empty is left off the page.
+Fact = str | list[str] | None
 
-def assumptions(result: ResultRecord) -> Content:
-    settings, cost = result.settings, result.get("knowledge_cost")
-    limit = settings["max_parents"]
+
+def assumptions(result: ResultRecord) -> dict[str, Fact]:
+    settings, cost = result.settings, result.knowledge_cost
+    limit = settings.max_parents
     search = ("method", "formulation", "solver", "time_limit", "gap", "seed")
-    entries: dict[str, Content] = {
+    return {
         "Claim": _claim(result),
-        "Margins and runners-up cover": result.get("covers"),
-        "Criterion": described(settings["score"]) or "The local scores in the file",
+        "Margins and runners-up cover": result.covers,
+        "Criterion": described(settings.score) or "The local scores in the file",
         "Parent limit": "None" if limit is None else f"At most {limit} for each variable",
-        "Knowledge": _knowledge(settings.get("knowledge") or {}),
-        "Cost of the knowledge": None if cost is None else number(cost, ".4f"),
+        "Knowledge": _knowledge(settings.knowledge or {}),
+        "Cost of the knowledge": None if cost is None else f"{cost:.4f}",
         "Tolerance": f"A gap of up to {tolerance(result.score):.3g} counts as none.",
         **_reading(result.data),
         "Search": described({key: settings[key] for key in search if settings.get(key)}),
         "Seconds": described({key: round(time, 3) for key, time in result.seconds.items()}),
     }
-    return facts(entries), note(
-        "Scores are in natural logarithms, and larger is better. An arrow that the data orient is "
-        "one that all equivalent networks share. It is no proof of a cause."
-    )
 
 
 def described(value: Any) -> str:
@@ -56,11 +53,12 @@ def _entry(key: str, value: Any) -> str:
 
 
 def _claim(result: ResultRecord) -> str:
-    score, bound = (number(result[key], ".4f") for key in ("score", "bound"))
+    score = minus_signs(f"{result.score:.4f}")
     if result.bound is None:
         if result.proof.max_parents is None:
             return f"This network scores {score}. Nothing is proved about the others."
         return f"This network scores {score}, and {result.proof.statement}."
+    bound = minus_signs(f"{result.bound:.4f}")
     networks = "network of the listed parent sets" if "parent_sets" in result.data else "network"
     return (
         f"This network scores {score}. Under the assumptions below, no {networks} scores more "
@@ -68,7 +66,7 @@ def _claim(result: ResultRecord) -> str:
     )
 
 
-def _knowledge(record: JsonObject) -> Content:
+def _knowledge(record: JsonObject) -> Fact:
     def links(key: str) -> str:
         return ", ".join(f"{shown(a)} {kind} {shown(b)}" for a, kind, b in record.get(key, ()))
 
@@ -80,10 +78,10 @@ def _knowledge(record: JsonObject) -> Content:
         "No children": listing(record.get("leaves", ())),
         "Most parents": described(record.get("max_parents")),
     }
-    return [tag("div", f"{what}: {text}") for what, text in statements.items() if text] or "None"
+    return [f"{what}: {text}" for what, text in statements.items() if text] or "None"
 
 
-def _reading(data: JsonObject) -> dict[str, Content]:
+def _reading(data: JsonObject) -> dict[str, Fact]:
     kinds = [column["kind"] for column in data.get("columns", {}).values()]
     dropped, weights = data.get("rows_dropped"), data.get("weights")
     rows = f"{data['rows']:,}" if "rows" in data else ""
@@ -96,6 +94,7 @@ def _reading(data: JsonObject) -> dict[str, Content]:
         "Columns": ", ".join(f"{kinds.count(kind)} {kind}" for kind in sorted(set(kinds))),
         "Left out": listing(data.get("columns_left_out", ())),
         "Labels for missing": listing(data.get("na") or ()),
-        "Missing values": missing and f"{missing}; {_MISSING.get(data['missing'], '')}",
+        "Missing values": missing
+        and f"{missing}; {_MISSING.get(data['missing'], 'their rows were kept')}",
         "Weights": "One for each row" if weights is True else weights and shown(weights),
     }

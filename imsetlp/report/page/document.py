@@ -1,76 +1,127 @@
-"""The page, from top to bottom."""
+"""Filling in report.html.jinja, the template that lays out the page from top to bottom."""
 
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import PurePath
+from typing import Any
+
+import jinja2
 
 from imsetlp.errors import InputError
+from imsetlp.formats import REPORT
 from imsetlp.networks.fitted import FittedNetwork
-from imsetlp.report.markup import Content, Markup, tag
-from imsetlp.report.page.alternatives import margins, posterior, runners_up
+from imsetlp.report.certainty import (
+    LEAST_PROBABILITY,
+    among,
+    differences,
+    likely_edges,
+    weakest_first,
+)
 from imsetlp.report.page.assumptions import assumptions
-from imsetlp.report.page.history import history
-from imsetlp.report.page.parts import note
-from imsetlp.report.page.variables import variables
-from imsetlp.report.sketch import sketch_of
+from imsetlp.report.page.history import history_chart
+from imsetlp.report.page.variables import variable_cards
+from imsetlp.report.sketch import Sketch
 from imsetlp.report.svg import svg
+from imsetlp.report.tables import Column, TextTable
 from imsetlp.report.text import headline
+from imsetlp.report.words import link, minus_signs, spelt
 from imsetlp.result_parts import ResultRecord
 
-FORMAT, FORMAT_VERSION = "imsetlp-report", 1
-
-# The browser is told to fetch nothing and to run nothing.
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+# Longer lists are cut short, so that the page stays quick to open.
+_MOST_ROWS, _MOST_NETWORKS = 300, 100
 
 
-def document(result: ResultRecord, fit: Callable[[], FittedNetwork] | None) -> str:
-    title = f"A Bayesian network for {PurePath(result.data['source']).name}"
-    contents: dict[str, Content] = {
-        "Network": _network(result),
-        "What was proved": assumptions(result),
-        "Bound and score over time": history(result),
-        "Margins": margins(result),
-        "Runners-up": runners_up(result),
-        "Posterior": posterior(result),
-        "Variables": variables(result, fit),
-    }
-    anchors = {name: name.lower().replace(" ", "-") for name in contents if contents[name]}
-    body = tag(
-        "body",
-        tag("h1", title),
-        _verdict(result),
-        tag("nav", (tag("a", name, href=f"#{anchor}") for name, anchor in anchors.items())),
-        (tag("section", tag("h2", name), contents[name], id=at) for name, at in anchors.items()),
-        tag("footer", "Written by imsetlp."),
-    )
-    return f"<!DOCTYPE html>\n{tag('html', _head(title), body, lang='en')}\n"
-
-
-def _head(title: str) -> Markup:
-    return tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("meta", name="generator", content=f"{FORMAT} {FORMAT_VERSION}"),
-        tag("title", title),
-        tag("link", rel="icon", href="data:,"),
-        tag("style", Markup(files(__package__).joinpath("page.css").read_text("utf-8"))),
+def document(result: ResultRecord, sketch: Sketch, fit: Callable[[], FittedNetwork] | None) -> str:
+    """The page for a result and its picture. `fit` gives the parameters, if there are data."""
+    about_variables, cards = variable_cards(result, fit)
+    return _template().render(
+        result=result,
+        title=f"A Bayesian network for {PurePath(result.data['source']).name}",
+        headline=headline(result),
+        **_picture(sketch),
+        assumptions=assumptions(result),
+        history=history_chart(result.history or []),
+        among=among(result),
+        margins=_margins(result),
+        runners_up=_runners_up(result),
+        edge_shares=_edge_shares(result),
+        posterior=_posterior(result),
+        about_variables=about_variables,
+        variables=cards,
+        mark=REPORT.mark,
+        most_rows=_MOST_ROWS,
+        least_probability=LEAST_PROBABILITY,
     )
 
 
-def _verdict(result: ResultRecord) -> Markup:
-    lines = (tag("p", line) for line in headline(result))
-    return tag("div", lines, class_=f"verdict {result.status}")
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: spelt(value) if type(value) is str else value,
+        extensions=["jinja2.ext.do"],
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["minus_signs"] = minus_signs
+    return environment.get_template("report.html.jinja")
 
 
-def _network(result: ResultRecord) -> Content:
+def _picture(sketch: Sketch) -> dict[str, Any]:
     try:
-        picture = svg(sketch_of(result))
+        return {"picture": svg(sketch)}
     except InputError as error:
-        return note(f"Not drawn: {error}.")
-    return (
-        tag("input", type="checkbox", id="actual-size"),
-        tag("label", " Actual size", for_="actual-size"),
-        tag("div", picture, class_="network scrolling"),
-    )
+        return {"picture": None, "why_not_drawn": str(error)}
+
+
+def _margins(result: ResultRecord) -> TextTable | None:
+    def loss(value: float | None) -> str:
+        return "∞" if value is None else f"{value:.3f}"
+
+    if result.margins is None:
+        return None
+    rows = [
+        (
+            link(margin.tail, margin.head, margin.compelled),
+            loss(margin.adjacency),
+            loss(margin.direction) if margin.compelled else "open",
+        )
+        for margin in weakest_first(result.margins)
+    ]
+    return TextTable([Column("edge"), Column("adjacency", str), Column("direction", str)], rows)
+
+
+def _runners_up(result: ResultRecord) -> TextTable | None:
+    if result.top is None:
+        return None
+    columns = [
+        Column("rank", "d"),
+        Column("score", ".4f"),
+        Column("log Bayes factor", ".3f"),
+        Column("share", ".3f"),
+        Column("differs by"),
+    ]
+    rows = [
+        (rank, network.score, network.log_bayes_factor, network.share, ", ".join(changes))
+        for rank, (network, changes) in enumerate(differences(result, _MOST_NETWORKS), 1)
+    ]
+    return TextTable(columns, rows)
+
+
+def _edge_shares(result: ResultRecord) -> TextTable | None:
+    if result.ranking is None:
+        return None
+    rows = [(link(e.tail, e.head, e.directed), e.share) for e in result.ranking.edge_shares]
+    return TextTable([Column("edge"), Column("share", ".3f")], rows)
+
+
+def _posterior(result: ResultRecord) -> TextTable | None:
+    if result.posterior is None:
+        return None
+    numbers = [Column(heading, ".3f") for heading in ("probability", "reversed", "either way")]
+    rows = [
+        (arrow, forward, max(0.0, either - forward), either)
+        for arrow, forward, either in likely_edges(result.posterior)
+    ]
+    return TextTable([Column("arrow"), *numbers], rows)

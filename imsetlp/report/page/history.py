@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from imsetlp.report.markup import Content, Markup, tag
-from imsetlp.report.page.parts import note, number
 from imsetlp.report.style import BLUE, INK, ORANGE
-from imsetlp.report.svg import points
-from imsetlp.result_parts import ResultRecord
+from imsetlp.report.svg import Markup, points, tag
+from imsetlp.report.words import minus_signs
+from imsetlp.result_parts import Snapshot
 from imsetlp.runtime.arrays import Floats
 
 _WIDTH, _HEIGHT = 760, 280
@@ -16,16 +15,15 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 96, 690, 14, 234
 _COLOURS = {"bound": ORANGE, "score": BLUE}
 
 
-def history(result: ResultRecord) -> Content:
-    if not result.get("history"):
-        return note("This result holds no history of its search.")
+def history_chart(history: list[Snapshot]) -> Markup | None:
+    """None if the search never had a score or a bound."""
     series = {
         key: np.array(known, float)
         for key in _COLOURS
-        if (known := [(at["seconds"], at[key]) for at in result["history"] if at[key] is not None])
+        if (known := [(at.seconds, at[key]) for at in history if at[key] is not None])
     }
     if not series:
-        return note("The search ended before it had a score or a bound.")
+        return None
     times, values = np.vstack([*series.values()]).T
     across, up = _ticks(0, max(times.max(), 1e-3)), _ticks(values.min(), values.max())
 
@@ -67,8 +65,11 @@ def _axes(across: dict[float, float], up: dict[float, float]) -> list[Markup]:
 
     return [
         *(tag("line", x1=_LEFT, x2=_RIGHT, y1=y, y2=y, stroke="#e1e6ec") for y in up.values()),
-        *(label(number(score, ",.12g"), _LEFT - 10, y + 4, "end") for score, y in up.items()),
-        *(label(number(seconds, "g"), x, _BOTTOM + 18) for seconds, x in across.items()),
+        *(
+            label(minus_signs(f"{score:,.12g}"), _LEFT - 10, y + 4, "end")
+            for score, y in up.items()
+        ),
+        *(label(f"{seconds:g}", x, _BOTTOM + 18) for seconds, x in across.items()),
         label("seconds", (_LEFT + _RIGHT) / 2, _BOTTOM + 38),
     ]
 
