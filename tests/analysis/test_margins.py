@@ -10,8 +10,8 @@ def test_against_enumeration(seed, tmp_path):
     n = 5 if seed % 18 in (1, 6) else 4
     problem = table_problem(seed, n) if seed % 3 else listed_problem(seed // 3, tmp_path, n)
     knowledge = random_knowledge(seed, n, count=seed // 2 % 4)
-    if not (networks := problem.networks(knowledge)):
-        return
+    if not (networks := problem.networks(knowledge)):  # It contradicts itself, so do without.
+        networks = problem.networks(knowledge := imsetlp.Knowledge())
     settings = problem.settings | {"method": ["auto", "ilp"][seed // 5 % 2], "margins": True}
     result = imsetlp.learn(problem.data, knowledge=knowledge, **settings)
 

@@ -18,8 +18,8 @@ from tests.problems import random_table
 
 
 def check_list(problem, knowledge, top=None, within=None):
-    if not (networks := problem.networks(knowledge)):
-        return None
+    if not (networks := problem.networks(knowledge)):  # It contradicts itself, so do without.
+        networks = problem.networks(knowledge := imsetlp.Knowledge())
     result = imsetlp.learn(
         problem.data, knowledge=knowledge, top=top, within=within, **problem.settings
     )

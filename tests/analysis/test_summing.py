@@ -45,10 +45,10 @@ def test_sums_agree_with_enumeration(seed):
     found = DagSum(space_of(scores, adjacent), GO)
     if logs.max() == -np.inf:
         assert (found.total, found.log_total) == (0, -math.inf)
-        return
-    assert found.log_total == pytest.approx(logsumexp(logs), abs=1e-9, rel=0)
-    expected = np.tensordot(softmax(logs), arrows, 1)
-    np.testing.assert_allclose(found.arrow_probabilities(), expected, atol=1e-9)
+    else:
+        assert found.log_total == pytest.approx(logsumexp(logs), abs=1e-9, rel=0)
+        expected = np.tensordot(softmax(logs), arrows, 1)
+        np.testing.assert_allclose(found.arrow_probabilities(), expected, atol=1e-9)
 
 
 def robinson(n, odds):
