@@ -71,7 +71,9 @@ def test_a_prior_that_was_not_saved_is_asked_for(tmp_path):
     assert imsetlp.read_bif(tmp_path / "a.bif").dag == result.dag
 
 
-@pytest.mark.parametrize("name", ["bge", "score_file", "structure_prior"])
+@pytest.mark.parametrize(
+    "name", ["bge", "every_answer", "heuristic", "score_file", "structure_prior"]
+)
 def test_results_of_the_first_release_open_whole(name, tmp_path):
     result = load(RELEASED / f"{name}.json")
     saved = json.loads((RELEASED / f"{name}.json").read_text())

@@ -68,9 +68,8 @@ def _arcs_into(
     slots, room = np.zeros(2 << len(left).bit_length(), np.uint32), 8 * len(left)
     while True:
         arcs = Arcs(*np.empty((3, room), np.uint32))
-        if (
-            count := _write_arcs(options, starts, left, rest, slots, threshold, arcs, stop)
-        ) <= room:
+        count = _write_arcs(options, starts, left, rest, slots, threshold, arcs, stop)
+        if count <= room:
             return arcs.take(slice(count))
         room = count
 
