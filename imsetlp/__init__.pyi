@@ -23,10 +23,10 @@ from .knowledge.statements import Knowledge as Knowledge
 from .learn import learn as learn
 from .mip.export import export as export
 from .mip.export import read_solution as read_solution
+from .networks.fitted import AveragedNetwork as AveragedNetwork
 from .networks.fitted import FittedNetwork as FittedNetwork
+from .networks.fitted import average as average
 from .networks.fitted import fit as fit
-from .networks.fitted.averaged import AveragedNetwork as AveragedNetwork
-from .networks.fitted.averaging import average as average
 from .networks.fixed import DiscreteNetwork as DiscreteNetwork
 from .networks.fixed import GaussianNetwork as GaussianNetwork
 from .networks.fixed import read_bif as read_bif

@@ -65,9 +65,9 @@ class Format:
 RESULT = Format("imsetlp-result", 2, "a result", "imsetlp learn -o FILE.json")
 CERTIFICATE = Format("imsetlp-certificate", 1, "a certificate", "imsetlp learn --certificate FILE")
 DATA_VECTOR = Format("imsetlp-data-vector", 1, "a data vector", "imsetlp vector")
-FITTED_NETWORK = Format("imsetlp-network", 1, "a fitted network", "imsetlp fit")
+FITTED_NETWORK = Format("imsetlp-network", 2, "a fitted network", "imsetlp fit")
 AVERAGED_NETWORK = Format(
-    "imsetlp-averaged-network", 1, "an averaged network", "imsetlp fit --average"
+    "imsetlp-averaged-network", 2, "an averaged network", "imsetlp fit --average"
 )
 EVALUATION = Format("imsetlp-evaluation", 1, "a graph's score", "imsetlp score")
 BOOTSTRAP = Format("imsetlp-bootstrap", 1, "a bootstrap", "imsetlp bootstrap -o FILE.json")

@@ -7,7 +7,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
-from imsetlp import BDeu, InputError, fit, learn
+from imsetlp import BDeu, fit, learn
 from imsetlp.estimator import BayesianNetworkEstimator
 from tests.networks.fitted.examples import gaussian_rows, mixed_rows
 from tests.problems import random_table
@@ -60,6 +60,6 @@ def test_a_grid_search_survives_a_state_that_a_fold_lacks(frame):
 def test_a_missing_value_is_not_taken_for_a_new_label():
     holed = LABELS.copy()
     holed.iloc[2, 1] = None
-    with pytest.raises(InputError, match="missing"):
-        BayesianNetworkEstimator().fit(LABELS).score(holed)
+    estimator = BayesianNetworkEstimator().fit(LABELS)
+    assert estimator.score_samples(holed)[2] > estimator.score_samples(LABELS)[2]
     assert holed.iloc[0].tolist() == LABELS.iloc[0].tolist()

@@ -62,7 +62,7 @@ def fit(
 
 
 def _parameters(network: "FittedNetwork", name: str) -> str:
-    frame = network.table(name) if name in network.states else network.coefficients(name)
+    frame = network.parameters(name)
     frame = frame.rename(index=spelt)
     frame.index.names = [spelt(str(level)) for level in frame.index.names]
     title = f"P({with_parents(name, network.parents[name], '|')})"

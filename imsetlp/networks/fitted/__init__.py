@@ -1,6 +1,7 @@
-"""Posterior parameters, prediction and sampling."""
+"""Networks with posterior parameters: fitting, prediction, sampling, and filling in blanks."""
 
-from imsetlp.networks.fitted.fitting import fit
+from imsetlp.networks.fitted.averaged import AveragedNetwork
+from imsetlp.networks.fitted.fitting import average, fit
 from imsetlp.networks.fitted.network import FittedNetwork
 
-__all__ = ["FittedNetwork", "fit"]
+__all__ = ["AveragedNetwork", "FittedNetwork", "average", "fit"]

@@ -11,12 +11,10 @@ import pandas as pd
 
 from imsetlp.data.files import extension
 from imsetlp.errors import InputError
-from imsetlp.formats import load_json
-from imsetlp.networks.fitted.cases import Cases
-from imsetlp.networks.fitted.evidence import log_evidence
+from imsetlp.formats import AVERAGED_NETWORK, load_json
 from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.predictor import Predictor
-from imsetlp.networks.fitted.records import AVERAGED, write_json
+from imsetlp.networks.fitted.rows import Rows
 from imsetlp.networks.fixed.drawing import generator
 from imsetlp.runtime.arrays import Floats
 
@@ -59,39 +57,39 @@ class AveragedNetwork(Predictor):
         ]
         return pd.concat(parts).take(random.permutation(rows)).reset_index(drop=True)
 
-    def log_of_each(self, cases: Cases) -> Floats:
-        logs = np.full(cases.rows, -np.inf)
+    def log_of_each(self, rows: Rows) -> Floats:
+        logs = np.full(len(rows), -np.inf)
         for network, log_weight in zip(self.networks, self.log_weights, strict=True):
-            logs = np.logaddexp(logs, log_weight + network.log_of_each(cases))
+            logs = np.logaddexp(logs, log_weight + network.log_of_each(rows))
         return logs
 
-    def log_of_all(self, cases: Cases) -> float:
-        return float(np.logaddexp.reduce(self._log_joints(cases)))
+    def log_of_all(self, rows: Rows) -> float:
+        return float(np.logaddexp.reduce(self._log_joints(rows)))
 
-    def conditional(self, target: str, cases: Cases) -> Floats:
+    def conditional(self, target: str, rows: Rows) -> Floats:
         """In each row a network counts by its weight times its probability of that row.
 
         The answers are mixed in one at a time, so that only two are ever in memory.
         """
         mix = _mix_means if target in self.states else _mix_moments
-        mixture, log_total = None, np.full(cases.rows, -np.inf)
+        mixture, log_total = None, np.full(len(rows), -np.inf)
         for network, log_weight in zip(self.networks, self.log_weights, strict=True):
-            answer = network.conditional(target, cases)
-            log_joint = log_weight + log_evidence(network.families, self.states, target, cases)
+            answer = network.conditional(target, rows)
+            log_joint = log_weight + network.log_of_each(rows)
             log_total = np.logaddexp(log_total, log_joint)
             share = np.exp(log_joint - log_total)[:, None]
             mixture = answer if mixture is None else mix(mixture, answer, share)
         assert mixture is not None
         return mixture
 
-    def after(self, cases: Cases) -> Self:
-        networks = tuple(network.after(cases) for network in self.networks)
-        return replace(self, networks=networks, log_weights=normalised(self._log_joints(cases)))
+    def after(self, rows: Rows) -> Self:
+        networks = tuple(network.after(rows) for network in self.networks)
+        return replace(self, networks=networks, log_weights=normalised(self._log_joints(rows)))
 
     def to_dict(self) -> dict[str, Any]:
         """The whole average in the plain types of JSON."""
         return {
-            **AVERAGED.header(),
+            **AVERAGED_NETWORK.header(),
             "log_weights": self.log_weights.tolist(),
             "networks": [network.to_dict() for network in self.networks],
         }
@@ -100,16 +98,16 @@ class AveragedNetwork(Predictor):
         """Write the whole average as JSON."""
         if extension(Path(path)) == ".bif":
             raise InputError(f"{path}: BIF holds one network; save an average as .json")
-        write_json(path, self.to_dict())
+        self._save_json(path)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "AveragedNetwork":
         """Read the JSON that `save` wrote."""
-        return load_json(path, AveragedNetwork.from_dict, AVERAGED.noun)
+        return load_json(path, AveragedNetwork.from_dict, AVERAGED_NETWORK.noun)
 
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> "AveragedNetwork":
-        AVERAGED.check(record)
+        AVERAGED_NETWORK.check(record)
         networks = tuple(map(FittedNetwork.from_dict, record["networks"]))
         log_weights = np.array(record["log_weights"], np.float64)
         sound = (
@@ -128,9 +126,15 @@ class AveragedNetwork(Predictor):
             f"<AveragedNetwork: {count} on {len(self.names)} variables, {self.cases:,.15g} cases>"
         )
 
-    def _log_joints(self, cases: Cases) -> Floats:
+    def _log_joints(self, rows: Rows) -> Floats:
         """ln P(network, rows), for each network."""
-        joints = [network.log_of_all(cases) for network in self.networks]
+        complete = rows.present(self.names)
+        whole, partial = rows.at(complete), rows.at(~complete)
+        # Rows with blanks have no closed form in sequence, so each is taken as the next one.
+        joints = [
+            network.log_of_all(whole) + partial.weights @ network.log_of_each(partial)
+            for network in self.networks
+        ]
         return np.asarray(self.log_weights + joints)
 
 

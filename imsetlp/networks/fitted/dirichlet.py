@@ -1,14 +1,16 @@
-"""What is believed about a discrete variable: a Dirichlet for each state of its parents."""
+"""What is believed about a category: a Dirichlet for each configuration of its parents."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from imsetlp.networks.fitted.cases import Cases
+from imsetlp.networks.fitted.rows import Rows
 from imsetlp.networks.fixed.drawing import Columns, configurations, draw_states
+from imsetlp.networks.fixed.elimination import check_cells
 from imsetlp.runtime.arrays import Floats, Ints
 
 
@@ -25,34 +27,116 @@ class DirichletTable:
         """The posterior mean, which is also the predictive distribution of one more row."""
         return np.asarray(self.alpha / self.alpha.sum(axis=-1, keepdims=True))
 
-    def updated(self, cases: Cases) -> Self:
-        return replace(self, alpha=self.alpha + self._counts(cases))
+    def updated(self, rows: Rows) -> Self:
+        return replace(self, alpha=self.alpha + self._counts(rows))
 
     def log_probability(self, columns: Columns) -> Floats:
         return np.log(self.probabilities.take(self._cells(columns)))
 
-    def joint_log_probability(self, cases: Cases) -> float:
-        counts = self._counts(cases)
+    def joint_log_probability(self, rows: Rows) -> float:
+        counts = self._counts(rows)
         return _log_rising(self.alpha, counts) - _log_rising(self.alpha.sum(-1), counts.sum(-1))
 
-    def draw(self, columns: Columns, rows: int, random: np.random.Generator) -> NDArray[Any]:
-        return draw_states(self.probabilities, self.parents, columns, rows, random)
+    def draw(self, columns: Columns, count: int, random: np.random.Generator) -> NDArray[Any]:
+        return draw_states(self.probabilities, self.parents, columns, count, random)
 
     def summary(self, tails: tuple[float, float]) -> dict[str, Floats]:
-        """Each probability's mean and two quantiles. Alone, it has a beta distribution."""
-        from scipy.special import betaincinv
-
-        rest = self.alpha.sum(axis=-1, keepdims=True) - self.alpha
-        lower, upper = (np.where(rest > 0, betaincinv(self.alpha, rest, tail), 1) for tail in tails)
-        mean = self.probabilities
-        return {"probability": mean, "lower": lower, "upper": upper, "alpha": self.alpha}
+        return _beta_summary(self.alpha, self.alpha.sum(axis=-1, keepdims=True), tails)
 
     def _cells(self, columns: Columns) -> Ints:
         return configurations(columns, (*self.parents, self.child), self.alpha.shape)
 
-    def _counts(self, cases: Cases) -> NDArray[Any]:
-        counts = np.bincount(self._cells(cases.columns), cases.weights, self.alpha.size)
+    def _counts(self, rows: Rows) -> NDArray[Any]:
+        counts = np.bincount(self._cells(rows.columns), rows.weights, self.alpha.size)
         return counts.reshape(self.alpha.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseTable:
+    """A Dirichlet table that is too large to hold, with the same `prior` α in every cell.
+
+    `cells` lists those that have rows, in rising order, as codes of `(*parents, child)`.
+    """
+
+    child: str
+    parents: tuple[str, ...]
+    shape: tuple[int, ...]
+    prior: float
+    cells: Ints
+    counts: Floats
+
+    @property
+    def probabilities(self) -> Floats:
+        check_cells(f"the table of {self.child!r}", self.shape)
+        alpha = np.full(self.shape, self.prior)
+        alpha[tuple(self.cells.T)] += self.counts
+        return DirichletTable(self.child, self.parents, alpha).probabilities
+
+    def updated(self, rows: Rows) -> Self:
+        new = np.column_stack([rows.columns[name] for name in (*self.parents, self.child)])
+        cells, places = np.unique(np.vstack([self.cells, new]), axis=0, return_inverse=True)
+        counts = np.bincount(places.ravel(), np.append(self.counts, rows.weights))
+        return replace(self, cells=cells, counts=counts.astype(np.float64))
+
+    def log_probability(self, columns: Columns) -> Floats:
+        codes = [columns[name] for name in (*self.parents, self.child)]
+        alpha = self.prior + _looked_up(self._by_cell, codes)
+        return np.log(alpha / (self._prior_total + _looked_up(self._by_parents, codes[:-1])))
+
+    def joint_log_probability(self, rows: Rows) -> float:
+        return self.updated(rows)._log_evidence() - self._log_evidence()
+
+    def draw(self, columns: Columns, count: int, random: np.random.Generator) -> NDArray[Any]:
+        """Copy one of the rows with the same parents or, by the prior's share, take any state."""
+        parents = [columns[name] for name in self.parents]
+        seen = _looked_up(self._by_parents, parents)
+        earlier = _looked_up(self._by_parents.cumsum(), parents) - seen
+        point = random.random(count) * (seen + self._prior_total)
+        copied = self.cells[:, -1].take(
+            np.searchsorted(self.counts.cumsum(), earlier + point, side="right"), mode="clip"
+        )
+        fresh = random.integers(self.shape[-1], size=count)
+        return np.where(point < seen, copied, fresh).astype(np.int32)
+
+    def summary(self, tails: tuple[float, float]) -> dict[str, Floats]:
+        """For the `cells` alone."""
+        totals = self._prior_total + _looked_up(self._by_parents, list(self.cells.T[:-1]))
+        return _beta_summary(self.prior + self.counts, totals, tails)
+
+    @property
+    def _prior_total(self) -> float:
+        return self.prior * self.shape[-1]
+
+    @cached_property
+    def _by_cell(self) -> "pd.Series[float]":
+        return pd.Series(self.counts, pd.MultiIndex.from_arrays(list(self.cells.T)))
+
+    @cached_property
+    def _by_parents(self) -> "pd.Series[float]":
+        parents, places = np.unique(self.cells[:, :-1], axis=0, return_inverse=True)
+        totals = np.bincount(places.ravel(), self.counts)
+        return pd.Series(totals, pd.MultiIndex.from_arrays(list(parents.T)))
+
+    def _log_evidence(self) -> float:
+        totals = self._by_parents.to_numpy()
+        cells = _log_rising(np.full(len(self.counts), self.prior), self.counts)
+        return cells - _log_rising(np.full(len(totals), self._prior_total), totals)
+
+
+def _looked_up(counts: "pd.Series[float]", codes: list[NDArray[Any]]) -> Floats:
+    """The count of each combination of codes, which is 0 if it is not listed."""
+    spread = np.broadcast_arrays(*codes)
+    places = counts.index.get_indexer(pd.MultiIndex.from_arrays([own.ravel() for own in spread]))
+    return np.append(counts.to_numpy(), 0.0)[places].reshape(spread[0].shape)
+
+
+def _beta_summary(alpha: Floats, totals: Floats, tails: tuple[float, float]) -> dict[str, Floats]:
+    """Each probability's mean and two quantiles. Alone, it has a beta distribution."""
+    from scipy.special import betaincinv
+
+    rest = totals - alpha
+    lower, upper = (np.where(rest > 0, betaincinv(alpha, rest, tail), 1) for tail in tails)
+    return {"probability": alpha / totals, "lower": lower, "upper": upper, "alpha": alpha}
 
 
 def _log_rising(alpha: Floats, counts: NDArray[Any]) -> float:

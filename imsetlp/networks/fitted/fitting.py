@@ -1,27 +1,37 @@
-"""Fitting a graph's parameters, from top to bottom."""
+"""Fitting a graph's parameters, or those of each of a result's best networks."""
 
-from typing import Unpack
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
-from imsetlp.data import ReadingOptions
+import numpy as np
+
+from imsetlp.data import ReadingOptions, Table
+from imsetlp.data.known import inherited
+from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import DAG
+from imsetlp.graphs.numbered import numbered_parents
 from imsetlp.interop.graphs import GraphSource
-from imsetlp.networks.fitted.cases import Cases
+from imsetlp.networks.fitted.averaged import AveragedNetwork, normalised
+from imsetlp.networks.fitted.imputation import Imputer, filled_at_random, first_estimates
 from imsetlp.networks.fitted.network import FittedNetwork
-from imsetlp.networks.fitted.priors import network_before_data
-from imsetlp.networks.fitted.source import fitting_source
-from imsetlp.scores.catalogue import Score
-from imsetlp.scores.columns import check_names
+from imsetlp.networks.fitted.priors import Priors
+from imsetlp.networks.fitted.rows import Rows, one_blas_thread
+from imsetlp.networks.fitted.source import FittingSource, fitting_source
+from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.columns import check_names, states_in, with_states
 
 
 def fit(
     data: object, graph: GraphSource, *, score: Score = None, **reading: Unpack[ReadingOptions]
 ) -> FittedNetwork:
-    """The posterior distribution of a graph's parameters.
+    """The posterior distribution of a graph's parameters. Rows with blanks count too.
 
     Args:
         data: A table, in any form that `learn` takes.
         graph: Anything that `read_graph` takes. A result, saved or not, also gives the defaults:
-            its criterion, and the way in which its table was read.
+            its criterion, and the way in which its table was read. Its open edges are directed
+            from categories to measurements where they can be.
         score: The criterion whose prior to use. One that has none gives a weak prior.
         **reading: How to read the table: `na`, `missing`, `weights` and the others.
 
@@ -30,8 +40,88 @@ def fit(
     {'n': 0.625, 'y': 0.375}
     """
     source = fitting_source(graph)
-    dag = DAG(source.parents)
-    table, criterion = source.read(data, score, reading)
-    check_names(table, dag)
-    cases = Cases(table)
-    return network_before_data(cases, dag, criterion).after(cases)
+    score = source.score(score)
+    [network] = _fit_each([DAG(source.parents)], source.read(data, score, reading), score, source)
+    return network
+
+
+def average(
+    data: object, result: GraphSource, *, score: Score = None, **reading: Unpack[ReadingOptions]
+) -> AveragedNetwork:
+    """Fit each of a result's best networks, and weigh it by its share of the list.
+
+    Args:
+        data: The table from which the result was learnt. Another is refused.
+        result: A result of `learn` with `top` or `within`, or the file in which one was saved.
+        score: As for `fit`. It sets the parameters' prior, and leaves the shares as they are.
+        **reading: How to read the table, as for `fit`.
+
+    >>> from imsetlp import learn
+    >>> days = {"rain": ["n"] * 6 + ["y"] * 3, "wet": ["n"] * 5 + ["y"] * 4}
+    >>> average(days, learn(days, top=2))
+    <AveragedNetwork: 2 networks on 2 variables, 9 cases>
+    """
+    source = fitting_source(result)
+    if not source.top:
+        raise InputError("averaging needs a list of networks; learn with --top K (top=)")
+    shares, score = _shares_in(source.top), source.score(score)
+    table = source.read(data, score, reading)
+    if difference := _difference(table, source):
+        raise InputError(
+            f"{table.source} is not the table that gave the networks their shares: {difference}; "
+            "average over that table, and then `update` with other rows"
+        )
+    networks = _fit_each([*shares], table, score, source)
+    return AveragedNetwork(tuple(networks), normalised(np.log([*shares.values()])))
+
+
+def _fit_each(
+    dags: Sequence[DAG], table: Table, score: Score, source: FittingSource
+) -> list[FittedNetwork]:
+    random = np.random.default_rng(0)  # The same table always gives the same network.
+    filled, criterion = read_and_resolve(filled_at_random(table, random), score)
+    table = with_states(table, criterion.prior_states())
+    rows, states, networks = Rows.of(table), states_in(table), []
+    for dag in dags:
+        check_names(table, dag)
+        priors = Priors(filled, source.directed(dag, states), criterion)
+        with one_blas_thread():
+            families = first_estimates(priors.dag, priors.posterior, rows, Rows.of(filled))
+            if rows.blanks:
+                families = Imputer(families, states, rows, random).posterior(priors.posterior)
+        reading = inherited(filled.reading)
+        networks.append(FittedNetwork(priors.dag, families, reading, priors.record(), rows.total))
+    return networks
+
+
+def _shares_in(top: Sequence[Mapping[str, Any]]) -> dict[DAG, float]:
+    """The networks whose share is not zero."""
+    try:
+        shares = {
+            DAG(entry["parents"]): check_number("share", entry["share"], least=0) for entry in top
+        }
+    except (LookupError, TypeError, AttributeError):
+        raise InputError("the result's list of networks is damaged") from None
+    if not any(shares.values()):
+        raise InputError("no network in the result's list has a share")
+    return {dag: share for dag, share in shares.items() if share}
+
+
+def _difference(table: Table, source: FittingSource) -> str | None:
+    """How the table shows that it is not the one from which the result was learnt."""
+    if table.blanks != (blanks := source.data.get("blanks", table.blanks)):
+        return f"it has {table.blanks:,} blank cells, and that had {blanks:,}"
+    if not table.blanks and source.criterion_is_known:
+        table, criterion = read_and_resolve(table, source.score())
+        arrows = criterion.arrow_scores(table)
+        for entry in source.top:
+            check_names(table, dag := DAG(entry["parents"]))
+            found = math.fsum(
+                criterion.local_score(table, child, parents) + arrows[child, parents].sum()
+                for child, parents in enumerate(numbered_parents(dag, table.names))
+            )
+            if not math.isclose(found, entry["score"], rel_tol=1e-9, abs_tol=1e-4):
+                return f"a network that scored {entry['score']:.4f} scores {found:.4f} on it"
+    elif table.rows != (rows := source.data.get("rows", table.rows)):
+        return f"it has {table.rows:,} rows, and that had {rows:,}"
+    return None

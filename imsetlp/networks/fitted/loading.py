@@ -5,24 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from imsetlp.data.files import extension
-from imsetlp.formats import load_json
+from imsetlp.formats import AVERAGED_NETWORK, FITTED_NETWORK, load_json
 from imsetlp.networks.fitted.averaged import AveragedNetwork
 from imsetlp.networks.fitted.network import FittedNetwork
-from imsetlp.networks.fitted.records import AVERAGED, FITTED
-from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork, read_bif
+from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork, files
 
 AnyFitted = FittedNetwork | AveragedNetwork
 
 
 def read_network(path: str | os.PathLike[str]) -> DiscreteNetwork | GaussianNetwork | AnyFitted:
-    if extension(Path(path)) == ".bif":
-        return read_bif(path)
-    return load_json(path, _network_of, FITTED.noun)
+    if extension(Path(path)) in files.NETWORK_EXTENSIONS:
+        return files.read_network(path)
+    return load_json(path, _network_of, FITTED_NETWORK.noun)
 
 
 def read_predictor(path: str | os.PathLike[str]) -> AnyFitted:
     """What `imsetlp fit` saved as JSON."""
-    return load_json(path, _predictor_of, FITTED.noun)
+    return load_json(path, _predictor_of, FITTED_NETWORK.noun)
 
 
 def _network_of(record: Any) -> GaussianNetwork | AnyFitted:
@@ -30,4 +29,4 @@ def _network_of(record: Any) -> GaussianNetwork | AnyFitted:
 
 
 def _predictor_of(record: Any) -> AnyFitted:
-    return (AveragedNetwork if AVERAGED.claims(record) else FittedNetwork).from_dict(record)
+    return (AveragedNetwork if AVERAGED_NETWORK.claims(record) else FittedNetwork).from_dict(record)

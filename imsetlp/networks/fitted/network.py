@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,24 +11,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imsetlp import interop
-from imsetlp.data.files import extension
 from imsetlp.data.known import inherited
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError, check_number
-from imsetlp.formats import load_json
+from imsetlp.formats import FITTED_NETWORK, load_json, output_extension
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
-from imsetlp.networks.fitted.cases import Cases
-from imsetlp.networks.fitted.dirichlet import DirichletTable
-from imsetlp.networks.fitted.families import Family, family_of, record_of
-from imsetlp.networks.fitted.prediction import conditional
+from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
+from imsetlp.networks.fitted.families import Families, Family, family_of, from_version_1, record_of
+from imsetlp.networks.fitted.imputation import Imputer
+from imsetlp.networks.fitted.inference import conditional, log_evidence
+from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.predictor import Predictor, states_of
-from imsetlp.networks.fitted.records import FITTED, write_json
 from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork, write_bif
-from imsetlp.networks.fixed.drawing import frame_of, generator
+from imsetlp.networks.fitted.rows import Rows, one_blas_thread
+from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
+from imsetlp.networks.fixed.drawing import generator
+from imsetlp.networks.fixed.elimination import check_cells
+from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
-from imsetlp.runtime.arrays import Floats
+from imsetlp.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,7 @@ class FittedNetwork(Predictor):
     """A graph with the posterior distribution of its parameters, after `cases` rows."""
 
     dag: DAG
-    families: Mapping[str, Family]
+    families: Families
     reading: dict[str, Any]
     priors: dict[str, Any]
     cases: float
@@ -52,18 +53,39 @@ class FittedNetwork(Predictor):
 
     def table(self, name: str, level: float = 0.95) -> pd.DataFrame:
         """A discrete variable's probabilities, with equal-tailed credible intervals and α + d."""
-        family = self.families[self._variable(name)]
-        if not isinstance(family, DirichletTable):
-            raise InputError(f"{name!r} is continuous: it has coefficients, and no table")
-        return self._summary(family, family.parents, family.child, self.states[family.child], level)
+        family = self.families[name := self._variable(name)]
+        if isinstance(family, Regressions | Logistic):
+            kind = "has a continuous parent" if name in self.states else "is continuous"
+            raise InputError(f"{name!r} {kind}: it has coefficients, and no table")
+        if isinstance(family, SparseTable):
+            check_cells(f"the whole table of {name!r}", family.shape)
+        return self.parameters(name, level)
 
     def coefficients(self, name: str, level: float = 0.95) -> pd.DataFrame:
-        """A continuous variable's regressions, with equal-tailed credible intervals."""
-        family = self.families[self._variable(name)]
-        if not isinstance(family, Regressions):
+        """A variable's linear or logistic regression, with equal-tailed credible intervals."""
+        if not isinstance(self.families[self._variable(name)], Regressions | Logistic):
             raise InputError(f"{name!r} is discrete: it has a table, and no coefficients")
-        terms = [INTERCEPT, *family.regressors, "(Variance)"]
-        return self._summary(family, family.given, "term", terms, level)
+        return self.parameters(name, level)
+
+    def parameters(self, name: str, level: float = 0.95) -> pd.DataFrame:
+        """The variable's `table` or its `coefficients`, whichever it has.
+
+        Of a table that is too large to build, it gives the cells that have rows.
+        """
+        if not 0 < check_number("level", level) < 1:
+            raise InputError(f"level must lie between 0 and 1, not {level!r}")
+        family = self.families[name := self._variable(name)]
+        tails = (1 - level) / 2, (1 + level) / 2
+        categories = [parent for parent in self.parents[name] if parent in self.states]
+        axes: list[tuple[str, Sequence[str]]] = [(own, self.states[own]) for own in categories]
+        if isinstance(family, Regressions):
+            terms = [INTERCEPT, *family.design.measurements, "(Variance)"]
+            return _frame(family.summary(categories, tails), [*axes, ("term", terms)])
+        if isinstance(family, Logistic):
+            terms = [INTERCEPT, *family.design.labels(self.states)]
+            return _frame(family.summary(tails), [(name, self.states[name][1:]), ("term", terms)])
+        cells = family.cells if isinstance(family, SparseTable) else None
+        return _frame(family.summary(tails), [*axes, (name, self.states[name])], cells)
 
     def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
         """Independent rows at the fitted parameters. The same seed gives the same rows."""
@@ -71,29 +93,35 @@ class FittedNetwork(Predictor):
         columns: dict[str, NDArray[Any]] = {}
         for name in self.dag.topological_order:
             columns[name] = self.families[name].draw(columns, rows, random)
-        return frame_of(columns, self.states)
+        return pd.DataFrame(
+            {name: self._values(name, columns[name]) for name in self.names}, copy=False
+        )
 
-    def log_of_each(self, cases: Cases) -> Floats:
-        logs = (family.log_probability(cases.columns) for family in self.families.values())
-        return np.asarray(sum(logs))
+    def log_of_each(self, rows: Rows) -> Floats:
+        return log_evidence(self.families, self.states, rows)
 
-    def log_of_all(self, cases: Cases) -> float:
-        return math.fsum(family.joint_log_probability(cases) for family in self.families.values())
+    def log_of_all(self, rows: Rows) -> float:
+        return math.fsum(family.joint_log_probability(rows) for family in self.families.values())
 
-    def conditional(self, target: str, cases: Cases) -> Floats:
-        return conditional(self.families, self.states, target, cases)
+    def conditional(self, target: str, rows: Rows) -> Floats:
+        return conditional(self.families, self.states, target, rows)
 
-    def after(self, cases: Cases) -> Self:
-        families = {name: family.updated(cases) for name, family in self.families.items()}
-        for family in families.values():
-            if isinstance(family, Regressions):
-                family.check()
-        return replace(self, families=families, cases=self.cases + cases.total)
+    def after(self, rows: Rows) -> Self:
+        def updated(name: str, own: Rows) -> Family:
+            return self.families[name].updated(own)
+
+        with one_blas_thread():
+            if rows.blanks:
+                imputer = Imputer(self.families, self.states, rows, np.random.default_rng(0))
+                families = imputer.posterior(updated)
+            else:
+                families = {name: updated(name, rows) for name in self.families}
+        return replace(self, families=families, cases=self.cases + rows.total)
 
     def to_discrete(self) -> DiscreteNetwork:
         """The network of the posterior mean probabilities."""
         self._require_discrete("a discrete network, as in BIF,")
-        families = cast(Mapping[str, DirichletTable], self.families)
+        families = cast(Mapping[str, DirichletTable | SparseTable], self.families)
         tables = {name: family.probabilities for name, family in families.items()}
         return DiscreteNetwork(self.parents, self.states, tables)
 
@@ -105,7 +133,7 @@ class FittedNetwork(Predictor):
         return GaussianNetwork(
             self.parents,
             {f.child: f.intercepts[0] for f in families},
-            {f.child: dict(zip(f.regressors, f.slopes[0], strict=True)) for f in families},
+            {f.child: dict(zip(f.parents, f.slopes[0], strict=True)) for f in families},
             {f.child: f.noise[0] for f in families},
         )
 
@@ -128,40 +156,41 @@ class FittedNetwork(Predictor):
     def to_dict(self) -> dict[str, Any]:
         """The whole network in the plain types of JSON."""
         return {
-            **FITTED.header(),
+            **FITTED_NETWORK.header(),
             "cases": self.cases,
             "parents": parent_lists(self.dag),
             "reading": self.reading,
             "priors": self.priors,
-            "posterior": {name: record_of(family) for name, family in self.families.items()},
+            "posterior": {name: record_of(self.families[name]) for name in self.names},
         }
 
     def save(self, path: str | os.PathLike[str], *, rename: bool = False) -> None:
-        """Write the whole network as JSON, or to a .bif file its mean probabilities.
+        """Write the whole network as JSON, or its mean probabilities in another program's format.
 
         `rename` is as in `write_network`.
         """
-        if extension(Path(path)) == ".bif":
-            write_bif(self.to_discrete(), path, rename=rename)
+        if output_extension(path, [".json", *NETWORK_EXTENSIONS]) == ".json":
+            self._save_json(path)
         else:
-            write_json(path, self.to_dict())
+            write_network(self.to_discrete(), path, rename=rename)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "FittedNetwork":
         """Read the JSON that `save` wrote."""
-        return load_json(path, FittedNetwork.from_dict, FITTED.noun)
+        return load_json(path, FittedNetwork.from_dict, FITTED_NETWORK.noun)
 
     @staticmethod
     def from_dict(record: Mapping[str, Any]) -> "FittedNetwork":
-        FITTED.check(record)
+        version = FITTED_NETWORK.check(record)
         dag, reading = DAG(record["parents"]), inherited(record["reading"])
         if set(reading["columns"]) != set(dag.names):
             raise ValueError
         states = states_of(reading)
-        families = {
-            name: family_of(name, parents, states, record["posterior"][name])
-            for name, parents in dag.parents.items()
-        }
+        families = {}
+        for name in dag.topological_order:
+            saved, parents = record["posterior"][name], dag.parents[name]
+            saved = from_version_1(parents, states, saved) if version == 1 else saved
+            families[name] = family_of(name, parents, states, saved)
         return FittedNetwork(dag, families, reading, record["priors"], float(record["cases"]))
 
     def __repr__(self) -> str:
@@ -169,13 +198,15 @@ class FittedNetwork(Predictor):
         arrows = len(self.dag.arrows)
         return f"<FittedNetwork: {kinds} variables, {arrows} arrows, {self.cases:,.15g} cases>"
 
-    def _summary(
-        self, family: Family, given: Sequence[str], last: str, labels: Sequence[str], level: float
-    ) -> pd.DataFrame:
-        if not 0 < check_number("level", level) < 1:
-            raise InputError(f"level must lie between 0 and 1, not {level!r}")
-        summary = family.summary(((1 - level) / 2, (1 + level) / 2))
-        axes = [*(self.states[name] for name in given), labels]
-        index = pd.MultiIndex.from_product(axes, names=[*given, last])
-        columns = {key: values.ravel() for key, values in summary.items()}
-        return pd.DataFrame(columns, index if given else index.get_level_values(0))
+
+def _frame(
+    summary: Mapping[str, Floats], axes: list[tuple[str, Sequence[str]]], cells: Ints | None = None
+) -> pd.DataFrame:
+    """With a row for each combination of the axes' labels, or only for the listed `cells`."""
+    names, labels = zip(*axes, strict=True)
+    if cells is None:
+        index = pd.MultiIndex.from_product(labels, names=names)
+    else:
+        index = pd.MultiIndex(labels, cells.T.tolist(), names=names)
+    columns = {key: values.ravel() for key, values in summary.items()}
+    return pd.DataFrame(columns, index if len(axes) > 1 else index.get_level_values(0))

@@ -1,31 +1,36 @@
-"""The network before any data: each family's share of a criterion's prior."""
+"""Each family's prior: its share of the criterion's, or a weak one if the criterion has none."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from imsetlp.data import Table
-from imsetlp.data.known import inherited
+from imsetlp.data import DiscreteColumn, Table
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.names import places
-from imsetlp.networks.fitted.cases import Cases
-from imsetlp.networks.fitted.dirichlet import DirichletTable
-from imsetlp.networks.fitted.families import Family, States, split_by_kind
-from imsetlp.networks.fitted.network import FittedNetwork
+from imsetlp.networks.fitted.design import Design
+from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
+from imsetlp.networks.fitted.families import Family
+from imsetlp.networks.fitted.logistic import Logistic
+from imsetlp.networks.fitted.reference_prior import reference_prior
 from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fixed.elimination import check_cells
+from imsetlp.networks.fitted.rows import BLOCK_CELLS, Rows
+from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.fixed.elimination import MOST_CELLS, check_cells
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import states_in
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.discrete.dirichlet import BDeu
 from imsetlp.scores.gaussian.bge import BGe
+from imsetlp.scores.gaussian.normal_wishart import NormalWishart
 
-# With α_μ = 1, the gap between a configuration's mean and the overall one would swell its variance.
-_WEAK_GAUSSIAN = BGe(alpha_mu=0.01)
 _WEAK_DIRICHLET = BDeu(ess=1)
+# The weights in rows, for each configuration, that are tried for a prior from a logistic model.
+_SMOOTHING_WEIGHTS = 4.0 ** np.arange(7)
 
 
 @runtime_checkable
@@ -35,58 +40,89 @@ class _Dirichlet(Protocol):
     def settings(self) -> dict[str, Any]: ...
 
 
-def network_before_data(cases: Cases, dag: DAG, criterion: Criterion) -> FittedNetwork:
-    """The criterion's prior on the table's variables, or a weak one if it has none."""
-    table = cases.table
-    states = states_in(table)
-    families: dict[str, Family] = {}
-    priors = {}
-    if states:
-        dirichlet = criterion if isinstance(criterion, _Dirichlet) else _WEAK_DIRICHLET
-        families |= _tables(table, dag, states, dirichlet)
-        priors["discrete"] = dirichlet.settings()
-    if (part := cases.continuous).columns:
-        bge = criterion if isinstance(criterion, BGe) else _WEAK_GAUSSIAN.for_table(part)
-        families |= _regressions(part, dag, states, bge)
-        priors["continuous"] = bge.settings()
-    families = {name: families[name] for name in dag.names}
-    return FittedNetwork(dag, families, inherited(table.reading), priors, cases=0.0)
+class Priors:
+    """For the families of `dag`. `table` has no blanks, and `criterion` is settled for it."""
 
+    def __init__(self, table: Table, dag: DAG, criterion: Criterion) -> None:
+        self.table, self.dag, self.states = table, dag, states_in(table)
+        self._place = places(table.names)
+        ordered = [c.name for c in table.columns if isinstance(c, DiscreteColumn) and c.ordered]
+        scales = {*ordered, *getattr(criterion, "scales", ())}
+        self._scales = {name for name in scales if len(self.states[name]) > 2}
+        self._dirichlet = criterion if isinstance(criterion, _Dirichlet) else _WEAK_DIRICHLET
+        # The default prior for measurements is tuned for finding the graph, and not for intervals.
+        named = not getattr(criterion, "default", False)
+        self._bge = criterion if isinstance(criterion, BGe) and named else None
+        # The default for mixed data gives a category more parents than a plain table can bear.
+        self._smooths = hasattr(criterion, "scales")
 
-def _tables(table: Table, dag: DAG, states: States, prior: _Dirichlet) -> dict[str, Family]:
-    place = places(table.names)
-    families: dict[str, Family] = {}
-    for child in states:
-        parents, continuous, arities = split_by_kind(dag.parents[child], states)
-        if continuous:
-            raise InputError(
-                f"{child!r} is discrete, so it cannot have the continuous parent "
-                f"{continuous[0]!r}; --discretize (discretize=) cuts a column into intervals"
-            )
-        check_cells(f"the table of {child!r}", [*arities, len(states[child])])
-        alpha = prior.dirichlet_prior(table, place[child], [place[name] for name in parents])
-        if not (alpha > 0).all():
+    def record(self) -> dict[str, Any]:
+        priors = {}
+        if self.states:
+            smoothing = {"smoothing": "logistic"} if self._smooths else {}
+            priors["discrete"] = self._dirichlet.settings() | smoothing
+        if len(self.states) < len(self.table.columns):
+            priors["continuous"] = self._bge.settings() if self._bge else {"name": "reference"}
+        return priors
+
+    def posterior(self, child: str, rows: Rows) -> Family:
+        return self.prior(child, rows).updated(rows)
+
+    def prior(self, child: str, rows: Rows) -> Family:
+        """A weak prior takes its scale from the rows, which have no blanks in this family."""
+        parents = self.dag.parents[child]
+        if child not in self.states:
+            if self._bge:
+                return self._share_of_bge(child, parents)
+            return reference_prior(child, parents, self.states, self._scales, rows)
+        if not self.states.keys() >= set(parents):
+            return self._logistic(child, rows)
+        shape = tuple(len(self.states[name]) for name in (*parents, child))
+        if math.prod(shape) > MOST_CELLS and isinstance(self._dirichlet, BDeu):
+            alpha, no_cells = self._dirichlet.ess / math.prod(shape), np.empty((0, len(shape)), int)
+            return SparseTable(child, parents, shape, alpha, no_cells, np.empty(0))
+        check_cells(f"the table of {child!r}", shape)
+        family = self._place[child], [self._place[name] for name in parents]
+        table = DirichletTable(child, parents, self._dirichlet.dirichlet_prior(self.table, *family))
+        if not (table.alpha > 0).all():
             raise InputError(f"the prior of {child!r} is too small for a float; raise --ess (ess=)")
-        families[child] = DirichletTable(child, parents, alpha)
-    return families
+        return self._smoothed(table, rows) if self._smooths and parents else table
 
+    def _logistic(self, child: str, rows: Rows) -> Logistic:
+        design = Design.of(self.dag.parents[child], self.states, self._scales)
+        return Logistic.prior(child, design, len(self.states[child]), child in self._scales, rows)
 
-def _regressions(part: Table, dag: DAG, states: States, bge: BGe) -> dict[str, Family]:
-    place = places(part.names)
-    prior = bge.normal_wishart(part)
-    families: dict[str, Family] = {}
-    for child in place:
-        given, regressors, arities = split_by_kind(dag.parents[child], states)
-        members, count = [place[name] for name in (*regressors, child)], math.prod(arities)
-        check_cells(f"the regression of {child!r}", [count, len(members), len(members)])
-        families[child] = Regressions(
+    def _smoothed(self, table: DirichletTable, rows: Rows) -> DirichletTable:
+        """Add rows from a logistic regression to the prior, as many as explain the data best.
+
+        They are never more than the rows on which each of its coefficients rests.
+        """
+        shape = table.alpha.shape
+        saturated = len(shape) == 2 and self._scales.isdisjoint([*table.parents, table.child])
+        if saturated or table.alpha.size > BLOCK_CELLS:
+            return table
+        logistic = self._logistic(table.child, rows).updated(rows)
+        grid: Columns = dict(zip(table.parents, np.indices(shape[:-1], sparse=True), strict=True))
+        chances, most = logistic.probabilities_at(grid), rows.total / (logistic.design.size + 1)
+        weights = np.unique(_SMOOTHING_WEIGHTS.clip(max=most))
+        smoothed = [replace(table, alpha=table.alpha + weight * chances) for weight in weights]
+        return max([table, *smoothed], key=lambda prior: prior.joint_log_probability(rows))
+
+    def _share_of_bge(self, child: str, parents: Sequence[str]) -> Regressions:
+        whole, members = self._normal_wishart, [self._place[name] for name in (*parents, child)]
+        scale = whole.scale[np.ix_(members, members)]
+        return Regressions(
             child,
-            regressors,
-            given,
-            arities,
-            alpha_mu=np.full(count, prior.alpha_mu),
-            freedom=np.full(count, prior.alpha_w - len(place) + len(members), np.float64),
-            mean=np.tile(prior.mean[members], (count, 1)),
-            scale=np.tile(prior.scale[np.ix_(members, members)], (count, 1, 1)),
+            Design.of(parents, {}, ()),
+            given=(),
+            arities=(),
+            alpha_mu=np.array([whole.alpha_mu], np.float64),
+            freedom=np.array([whole.alpha_w - len(self._place) + len(members)], np.float64),
+            mean=whole.mean[None, members],
+            root=np.array([np.linalg.cholesky(scale, upper=True)], np.float64),
         )
-    return families
+
+    @cached_property
+    def _normal_wishart(self) -> NormalWishart:
+        assert self._bge
+        return self._bge.normal_wishart(self.table)

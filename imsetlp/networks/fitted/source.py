@@ -1,15 +1,20 @@
-"""The defaults that a result gives a fit: its criterion, and the way its table was read."""
+"""What a result lends to a fit: its criterion, its knowledge, and the way its table was read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from imsetlp.data import ReadingOptions, Table
+from imsetlp.data import ReadingOptions, Table, read_table
 from imsetlp.data.known import KIND_OPTIONS, read_known
 from imsetlp.errors import InputError
+from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_with_record
-from imsetlp.scores.catalogue import Score, criterion_from_settings, read_and_resolve
-from imsetlp.scores.criterion import Criterion
+from imsetlp.knowledge.constraints import Constraints
+from imsetlp.knowledge.statements import Knowledge
+from imsetlp.networks.fitted.design import States
+from imsetlp.networks.fitted.orientation import categories_first
+from imsetlp.scores.catalogue import Score, as_criterion, criterion_from_settings
+from imsetlp.scores.structure import StructurePrior
 
 
 @dataclass(frozen=True)
@@ -21,28 +26,55 @@ class FittingSource:
     data: Mapping[str, Any]
     top: Sequence[Mapping[str, Any]]
     criterion: Score
+    table: Table | None
 
-    def read(self, data: object, score: Score, reading: ReadingOptions) -> tuple[Table, Criterion]:
-        """The table and the criterion: as in the result, unless `score` or `reading` differ."""
-        if "columns" in self.data:
+    def score(self, given: Score = None) -> Score:
+        """The result's criterion, unless another is given."""
+        if given is not None:
+            return given
+        if self.criterion is None and (record := self.settings.get("score")):
+            return criterion_from_settings(record)
+        return self.criterion
+
+    @property
+    def criterion_is_known(self) -> bool:
+        """A saved result does not hold a prior that came from a table, a network or a function."""
+        try:
+            return self.score() is not None
+        except InputError:
+            return False
+
+    def read(self, data: object, score: Score, reading: ReadingOptions) -> Table:
+        """The table, with its blanks, read as the result's was unless `reading` differs."""
+        if "columns" in self.data and data is not self.table:
             try:
                 data, reading = _as_before(data, self.data, reading)
             except (LookupError, TypeError, AttributeError):
                 raise InputError("the result's record of its data is damaged") from None
-        return read_and_resolve(data, self._score() if score is None else score, **reading)
+        if score is None or isinstance(score, StructurePrior):
+            return read_table(data, blanks=True, **reading)
+        return read_table(data, as_criterion(score).accepts, blanks=True, **reading)
 
-    def _score(self) -> Score:
-        record = self.settings.get("score")
-        if self.criterion is None and record:
-            return criterion_from_settings(record)
-        return self.criterion
+    def directed(self, dag: DAG, states: States) -> DAG:
+        """The DAG to fit. A learnt one stands for its class; a user's own is taken as it is."""
+        if not self.settings or not (self.settings.get("score") or {}).get(
+            "score_equivalent", True
+        ):
+            return dag
+        knowledge = Knowledge(**self.settings.get("knowledge") or {})
+        return categories_first(
+            dag, states, Constraints.of(knowledge, dag.names) if knowledge else None
+        )
 
 
 def fitting_source(graph: GraphSource) -> FittingSource:
+    if isinstance(graph, FittingSource):
+        return graph
     dag, saved = read_with_record(graph)
     settings, data = (saved.get(key, getattr(graph, key, {})) for key in ("settings", "data"))
     top = saved.get("top", getattr(graph, "top", None)) or ()
-    return FittingSource(dag.parents, settings, data, top, getattr(graph, "criterion", None))
+    criterion, table = (getattr(graph, key, None) for key in ("criterion", "table"))
+    return FittingSource(dag.parents, settings, data, top, criterion, table)
 
 
 def _as_before(
@@ -56,7 +88,7 @@ def _as_before(
         reading = reading | {"weights": earlier["weights"]}
     given = {option: value for option, value in reading.items() if value is not None}
     if given.keys().isdisjoint(KIND_OPTIONS):
-        return read_known(data, earlier, **reading).table, {}
+        return read_known(data, earlier, blanks=True, **reading).table, {}
     defaults = {
         "columns": list(earlier["columns"]),
         "na": earlier["na"],

@@ -5,6 +5,7 @@ import pandas as pd
 
 from imsetlp import DiscreteNetwork
 
+RISK = {"age": [], "dose": [], "smokes": [], "ill": ["age", "dose", "smokes"]}
 MIXED = {"a": [], "b": ["a"], "x": ["a"], "y": ["b", "x"], "z": ["x", "y"]}
 
 
@@ -21,6 +22,19 @@ def random_discrete(random, size):
         for name in parents
     }
     return DiscreteNetwork(parents, states, tables)
+
+
+def with_blanks(frame, random, share):
+    return frame.mask(random.random(frame.shape) < share)
+
+
+def risk_rows(random, rows):
+    """Two risk factors and a habit, which raise the log odds of an illness."""
+    age, dose = random.normal(50, 10, rows), random.gamma(4, 1, rows)
+    smokes = random.random(rows) < 0.4
+    ill = random.logistic(size=rows) < 0.1 * (age - 50) + 0.6 * (dose - 4) + smokes
+    labels = {"smokes": np.where(smokes, "yes", "no"), "ill": np.where(ill, "yes", "no")}
+    return pd.DataFrame({"age": age, "dose": dose, **labels})
 
 
 def joint_table(network):

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logsumexp, softmax
-from scipy.stats import multivariate_normal
 
 import imsetlp
-from imsetlp.networks.fitted.averaging import AveragedNetwork, average
+from imsetlp import AveragedNetwork, average
 from tests.cli.conftest import run as run
 from tests.networks.fitted.examples import (
     MIXED,
@@ -57,15 +56,11 @@ def test_a_discrete_prediction_conditions_the_mixture(seed, given):
 def test_a_gaussian_prediction_conditions_the_mixture(seed, given):
     random = np.random.default_rng(seed)
     data = gaussian_rows(random, 30, 4)
-    model, rows = average(data, listing(three_graphs(random, 4))), data.iloc[:, given].to_numpy()
-    logs, means, variances = [], [], []
-    for network in (network.to_gaussian() for network in model.networks):
-        mean, covariance = np.asarray(network.mean), np.asarray(network.covariance)
-        block = covariance[np.ix_(given, given)]
-        slopes = np.linalg.solve(block, covariance[given, 0])
-        logs.append(multivariate_normal(mean[given], block).logpdf(rows))
-        means.append(mean[0] + (rows - mean[given]) @ slopes)
-        variances.append([covariance[0, 0] - slopes @ covariance[given, 0]])
+    model = average(data, listing(three_graphs(random, 4)))
+    others = data.assign(**{f"v{v}": np.nan for v in range(4) if v not in given})
+    logs = [network.log_probability(others) for network in model.networks]
+    answers = np.array([network.predict(others, "v0") for network in model.networks])
+    means, variances = answers[..., 0], answers[..., 1] ** 2
     weights = softmax(np.log(SHARES)[:, None] + logs, axis=0)
     mean = (weights * means).sum(axis=0)
     deviation = np.sqrt((weights * (np.array(variances) + (means - mean) ** 2)).sum(axis=0))
@@ -87,8 +82,15 @@ def test_mixed_data():
     means = [network.predict(data[["a", "b"]], "x")["prediction"] for network in model.networks]
     found = model.predict(data[["a", "b"]], "x")["prediction"]
     np.testing.assert_allclose(found, np.average(means, 0, weights))
-    with pytest.raises(imsetlp.InputError, match="needs the column 'x'"):
-        model.predict(data.drop(columns="x"), "b")
+
+
+def test_only_the_table_that_gave_the_shares_is_averaged(tmp_path):
+    data, _ = discrete_case(0)
+    imsetlp.learn(data, top=3).save(path := tmp_path / "result.json")
+    assert len(average(data[::-1], path, score="k2").networks) == 3
+    for other in data[1:], data.assign(v0=data["v0"].to_numpy()[::-1]), data.mask(data == "p"):
+        with pytest.raises(imsetlp.InputError, match="not the table that gave"):
+            average(other, path)
 
 
 def test_new_rows_reweigh_the_networks():
@@ -147,7 +149,7 @@ def test_the_commands(run, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "version 2"),
+        ({"format_version": 3}, "version 3"),
         ({"format": "imsetlp-network"}, "--average"),
         ({"log_weights": [0.0]}, "damaged"),
         ({"log_weights": [0.0] * 3}, "damaged"),

@@ -1,5 +1,6 @@
 import itertools
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,8 @@ from scipy import stats
 
 import imsetlp
 from imsetlp import FittedNetwork, InputError, fit
-from imsetlp.networks.fitted.cases import Cases
-from imsetlp.networks.fitted.priors import network_before_data
+from imsetlp.networks.fitted.priors import Priors
+from imsetlp.networks.fitted.rows import Rows
 from imsetlp.scores.catalogue import read_and_resolve
 from tests.networks.fitted.examples import (
     MIXED,
@@ -50,7 +51,8 @@ def assert_same_posterior(first, second):
     assert first.cases == pytest.approx(second.cases)
     for name, record in first.to_dict()["posterior"].items():
         for key, values in second.to_dict()["posterior"][name].items():
-            np.testing.assert_allclose(record[key], values, rtol=1e-9, atol=1e-12)
+            if key != "given":
+                np.testing.assert_allclose(record[key], values, rtol=1e-9, atol=1e-12)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -58,7 +60,9 @@ def assert_same_posterior(first, second):
 def test_the_marginal_likelihood_is_the_sum_of_sequential_predictions(case, seed):
     data, graph, score = case(np.random.default_rng(seed))
     table, criterion = read_and_resolve(data, score)
-    network = network_before_data(Cases(table), imsetlp.DAG(graph), criterion)
+    priors = Priors(table, dag := imsetlp.DAG(graph), criterion)
+    families = {name: priors.prior(name, Rows.of(table)) for name in dag.topological_order}
+    network = FittedNetwork(dag, families, table.reading, {}, cases=0)
     expected = imsetlp.evaluate(data, graph, score=score).score
     assert network.joint_log_probability(data) == pytest.approx(expected, rel=1e-10)
     total = 0
@@ -146,7 +150,7 @@ def test_a_saved_network_is_whole(tmp_path):
     assert again.update(data).to_dict() == network.update(data).to_dict()
     text = path.read_text()
     for old, new, message in [
-        ('"format_version": 1', '"format_version": 2', "version 2"),
+        ('"format_version": 2', '"format_version": 3', "version 3"),
         ('"alpha": [', '"alpha": [1, ', "damaged"),
         ('"alpha_mu": [', '"alpha_mu": [-', "damaged"),
         ("imsetlp-network", "imsetlp-result", "imsetlp fit"),
@@ -158,25 +162,36 @@ def test_a_saved_network_is_whole(tmp_path):
 
 def test_what_cannot_be_fitted_is_refused(tmp_path):
     data = mixed_rows(np.random.default_rng(0), 40)
-    with pytest.raises(InputError, match=r"'a' is discrete.*'x'"):
-        fit(data, {"a": ["x"], "x": []}, columns="a,x")
     with pytest.raises(InputError, match="'w', which is not a column"):
         fit(data, MIXED | {"w": []})
     with pytest.raises(InputError, match=r"BIF.*continuous 'x'"):
         fit(data, MIXED).save(tmp_path / "model.bif")
     wide = {f"v{k}": ["p", "q"] for k in range(40)}
     with pytest.raises(InputError, match="'v0' needs 1,099,511,627,776 cells"):
-        fit(wide, dict.fromkeys(wide, ()) | {"v0": list(wide)[1:]})
+        fit(wide, dict.fromkeys(wide, ()) | {"v0": list(wide)[1:]}, score="k2")
 
 
-def test_collinear_columns_give_an_answer_or_a_message():
+@pytest.mark.parametrize("score", ["bic", imsetlp.BGe(prior_variance=1)])
+def test_collinear_columns_are_fitted(score):
     x = np.random.default_rng(0).normal(size=50) * 1e9 + 0.5
-    data, graph = {"x": x, "y": 2 * x}, {"x": [], "y": ["x"]}
-    assert fit(data, graph, score="bic").to_gaussian().coefficients["y"]["x"] == pytest.approx(
-        2, rel=1e-3
-    )
-    with pytest.raises(InputError, match="'x', 'y' are collinear"):
-        fit(data, graph, score=imsetlp.BGe(prior_variance=1))
+    network = fit({"x": x, "y": 2 * x}, {"x": [], "y": ["x"]}, score=score)
+    assert network.to_gaussian().coefficients["y"]["x"] == pytest.approx(2, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("network", [-5.8618706193, -4.2664539942], [-5.5498010085, -4.0956019202]),
+        ("averaged", [-5.8274963475, -4.2508985535], [-5.4586641324, -4.0476166444]),
+    ],
+)
+def test_files_of_version_1_give_the_answers_that_they_gave(name, before, after):
+    kind = FittedNetwork if name == "network" else imsetlp.AveragedNetwork
+    network = kind.load(Path(__file__).with_name("released") / f"{name}.json")
+    rows = {"a": ["no", "yes"], "b": ["low", "high"], "x": [0.5, 2.5], "y": [1, 6], "z": [-1, -3]}
+    np.testing.assert_allclose(network.log_probability(rows), before)
+    np.testing.assert_allclose(network.update(rows).log_probability(rows), after)
+    assert kind.from_dict(network.to_dict()).to_dict() == network.to_dict()
 
 
 def test_bds_gives_a_configuration_with_no_rows_a_distribution():

@@ -56,9 +56,8 @@ def test_answers_stay_beside_their_rows():
     network = fit({"a": list("pq"), "b": list("rs")}, PAIR)
     rows = pd.DataFrame({"a": ["q", None, "p"], "b": [None, "r", "r"]}, index=["x", "y", "x"])
     with pytest.raises(InputError, match="missing values in 'a'"):
-        network.predict(rows, "b")
-    with pytest.raises(InputError, match="never seen"):
-        network.predict(rows, "b", missing="level")
+        network.predict(rows, "b", missing="error")
+    assert network.predict(rows, "b")["P(r)"].tolist() == pytest.approx([1 / 6, 1 / 2, 5 / 6])
     found = network.predict(rows, "b", missing="drop")["prediction"]
     assert found.index.equals(rows.index)
     assert found.cat.codes.tolist() == [1, -1, 0]

@@ -6,7 +6,6 @@ import pytest
 
 import imsetlp
 from imsetlp.data import read_table
-from tests.cli.conftest import run as run
 from tests.networks.fitted.examples import MIXED, mixed_rows
 
 LABELS = ["NA", "None", "=1+1", 'say "x", y', "a;b", "two\nlines", "größe", "(1, 2]"]
