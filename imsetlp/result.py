@@ -201,9 +201,10 @@ class Result:
         """Write a file, whole or not at all, in the format that its extension names.
 
         Args:
-            path: Ends in .csv, .dot, .gv, .graphml, .bif, .svg, .png, .pdf or .html, or in .json,
-                which `load` reads. It must not be the result's input.
-            data: The table for the parameters in BIF and HTML. A loaded result has none.
+            path: Ends in .json, which `load` reads; in .csv, .dot, .gv or .graphml for the graph;
+                in .bif, .net, .xdsl or .xmlbif for a network file; in .svg, .png or .pdf for a
+                picture; or in .html for the report. It must not be the result's input.
+            data: The table for the parameters in a network file or the report.
             rename: In a network file, keep only the respelt names; see `write_network`.
             around: Draw only these variables, and those within `steps` edges of them.
             blanket: Draw only these variables and their Markov blankets.
@@ -218,7 +219,9 @@ class Result:
         fit: Fit | None = None if self.table is None else self.fit
         if data is not None or options:
             if Path(path).suffix.lower() not in WITH_PARAMETERS:
-                raise InputError(f"{path}: only .bif and .html take --data (data=) and its options")
+                raise InputError(
+                    f"{path}: only the report and network files take --data (data=) and its options"
+                )
             check_not_input(Path(path), data)
             fit = cache(partial(self.fit, data, **options))
             fit()  # Data that do not fit are an error, where the page would only remark on them.

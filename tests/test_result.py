@@ -1,3 +1,4 @@
+import html
 import json
 import pickle
 from dataclasses import replace
@@ -8,6 +9,7 @@ import pytest
 import imsetlp
 from imsetlp.report.claims import networks_within, proof_of
 from imsetlp.result import load
+from imsetlp.result_parts import Imputation, Settings
 from tests.report.examples import GARDEN
 
 
@@ -68,3 +70,18 @@ def test_an_optimum_of_version_1_holds_within_its_limit(result):
     del old["proof"]
     opened = imsetlp.Result.from_dict(old)
     assert first_line(opened) == "This network is optimal among networks with at most 2 parents."
+
+
+def test_the_reading_the_criterion_and_the_blanks_are_reported_and_saved(result, tmp_path):
+    told = replace(
+        result,
+        data=result.data | {"notes": ["Left out: <id>\a"]},
+        settings=Settings(result.settings, score=result.settings.score | {"description": "BDeu!"}),
+        imputation=Imputation(blanks=1812, rounds=4, settled=True, exact=False),
+    )
+    told.save(tmp_path / "a.json")
+    (loaded := load(tmp_path / "a.json")).save(tmp_path / "a.html")
+    page = html.unescape((tmp_path / "a.html").read_text())
+    blanks = "1,812 blank cells in 4 rounds; the last search was not exact"
+    for words in (r"Left out: <id>\x07", "BDeu!", blanks):
+        assert words in repr(loaded) and words in page

@@ -34,7 +34,8 @@ max_parents_option = click.option(
 )
 result_files_option = _output_option(
     "outputs",
-    help="Save it as .json, .csv, .dot, .graphml, .bif, .svg, .png, .pdf or .html. Repeatable.",
+    help="Save it as .json, .csv, .dot, .graphml, .bif, .net, .xdsl, .xmlbif, .svg, .png, "
+    ".pdf or .html. Repeatable.",
 )
 rename_option = click.option(
     "--rename", is_flag=True, help="In a network file, keep only the respelt names."

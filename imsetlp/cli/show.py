@@ -15,7 +15,7 @@ _VIEW_OPTIONS = ("around", "steps", "blanket", "labels", "page")
 @click.argument("file")
 @json_option("the result")
 @result_files_option
-@click.option("--data", metavar="DATA", help="The table, for the probabilities in BIF and HTML.")
+@click.option("--data", metavar="DATA", help="The table, for a network file or the report.")
 @rename_option
 @click.option("--around", metavar="NAME", multiple=True, help="Draw only it and its neighbours.")
 @click.option("--steps", type=int, metavar="K", help="How many edges --around goes.  [default: 1]")
@@ -44,7 +44,7 @@ def show(
     given = {option: value for option, value in reading.items() if value is not None}
     fitted = [output for output in outputs if output.suffix.lower() in WITH_PARAMETERS]
     if (data is not None or given) and not fitted:
-        raise click.UsageError("--data and its options are for -o FILE.bif and -o FILE.html")
+        raise click.UsageError("--data and its options are for -o FILE.html, or a network file")
     for output in outputs:
         check_output(output, file, data, view.get("labels"), extensions=RESULT_EXTENSIONS)
     result = load(file)

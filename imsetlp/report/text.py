@@ -161,7 +161,7 @@ def _packed(items: list[str], most_lines: int) -> list[str]:
     lines = [""]
     for count, item in enumerate(items):
         if lines[-1] and len(lines[-1]) + len(item) > _WIDTH:
-            if len(lines) == most_lines:
+            if len(lines) >= most_lines:
                 lines.append(
                     f"... and {len(items) - count} more, in --json (result.essential_graph)"
                 )

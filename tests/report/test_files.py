@@ -98,7 +98,7 @@ def test_bif_needs_the_table(garden, tmp_path):
     assert (tmp_path / "given.bif").read_text() == (tmp_path / "own.bif").read_text()
     with pytest.raises(imsetlp.InputError, match="no column"):
         bare.save(tmp_path / "a.html", data={"other": ["a", "b"]})
-    with pytest.raises(imsetlp.InputError, match=r"only \.bif and \.html"):
+    with pytest.raises(imsetlp.InputError, match="only the report and network files"):
         bare.save(tmp_path / "a.svg", data=GARDEN)
 
 

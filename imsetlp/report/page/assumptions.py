@@ -21,7 +21,7 @@ def assumptions(result: ResultRecord) -> dict[str, Fact]:
     return {
         "Claim": _claim(result),
         "Margins and runners-up cover": result.covers,
-        "Criterion": described(settings.score) or "The local scores in the file",
+        "Criterion": _criterion(settings.score),
         "Parent limit": "None" if limit is None else f"At most {limit} for each variable",
         "Knowledge": _knowledge(settings.knowledge or {}),
         "Cost of the knowledge": None if cost is None else f"{cost:.4f}",
@@ -50,6 +50,14 @@ def described(value: Any) -> str:
 def _entry(key: str, value: Any) -> str:
     text = f"({described(value)})" if isinstance(value, Mapping | list) else described(value)
     return text if key == "name" and isinstance(value, str) else f"{shown(key)} {text}"
+
+
+def _criterion(record: JsonObject | None) -> Fact:
+    """The criterion in words, where it describes itself, and then all its parameters."""
+    if record is None:
+        return "The local scores in the file"
+    parameters = {key: value for key, value in record.items() if key != "description"}
+    return [*filter(None, [record.get("description")]), described(parameters)]
 
 
 def _claim(result: ResultRecord) -> str:
