@@ -2,12 +2,18 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """The data, a file or a setting cannot be used. The message is one line and names the cause."""
+
+
+class ListedError(InputError):
+    """Several causes at once, which a terminal shows as `lines` in place of the message."""
+
+    lines: Sequence[str] = ()
 
 
 @contextmanager

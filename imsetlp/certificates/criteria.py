@@ -57,7 +57,7 @@ def _network(network: DiscreteNetwork) -> dict[str, Any]:
 
 
 def _cases(given: object, weights: str | None) -> dict[str, Any]:
-    table = read_table(given, "discrete", weights=weights)
+    table = read_table(given, "discrete", weights=weights, weighting="counts")
     return {
         "states": states_in(table),
         "codes": {column.name: column.codes.tolist() for column in categories(table)},

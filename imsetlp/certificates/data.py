@@ -25,7 +25,7 @@ from imsetlp.scores.vectors import DataVector
 Source: TypeAlias = Table | DataVector | LocalScores
 
 _KINDS = {Table: "table", DataVector: "data vector", LocalScores: "list of scores"}
-_LAYOUT = {"encoding", "delimiter", "decimal", "sheet", "header"}
+_LAYOUT = {"encoding", "delimiter", "decimal", "sheet", "header", "skip_rows"}
 _DIFFERENT = "these are not the data that the certificate is for"
 
 
@@ -39,11 +39,13 @@ def data_record(source: Source) -> Data:
         weighted=False,
     )
     if isinstance(source, Table):
+        source.require_real_rows("a certificate")
         record["states"] = {name: list(states) for name, states in states_in(source).items()}
         record["weighted"] = source.weights is not None
         record["reading"] = _reading(source)
         layout = source.reading.get("format", {})
-        record["layout"] = layout | ({"header": layout["header"] or False} if layout else {})
+        no_header = {"header": False} if layout.get("header", 1) is None else {}
+        record["layout"] = layout | no_header
     return record
 
 
@@ -105,7 +107,9 @@ def _scores(data: object, path: Path | None, options: dict[str, Any]) -> Source 
 
 
 def _table(data: object, record: Data, options: dict[str, Any]) -> Source:
-    reading = {} if isinstance(data, Table) else record["reading"]
+    # The digest decides what is data. A record with no weighting is from when all were counts.
+    defaults: dict[str, Any] = {"skip_rows": 0, "weighting": "counts"}
+    reading = {} if isinstance(data, Table) else defaults | record["reading"]
     try:
         table = read_table(data, "any", **reading | options)
     except InputError as error:
@@ -123,19 +127,28 @@ def _has_weights(record: Data, options: dict[str, Any]) -> bool:
 
 
 def _reading(table: Table) -> dict[str, Any]:
-    """Options that leave nothing about the variables to be inferred."""
+    """Options that settle each variable, but leave undeclared whole numbers undeclared."""
     reading, states = table.reading, states_in(table)
     cut = {name: own["cuts"] for name, own in reading.get("columns", {}).items() if "cuts" in own}
+    discrete = [c for c in table.columns if isinstance(c, DiscreteColumn)]
+    ordered = [column.name for column in discrete if column.ordered]
     options = {
         "columns": list(table.names),
-        "discrete": [name for name in states if name not in cut],
+        "discrete": [c.name for c in discrete if c.name not in cut and not c.numbered],
         "continuous": [name for name in table.names if name not in states],
         # A constant has no cut point, however many intervals are asked for.
         "discretize": {name: points or 2 for name, points in cut.items()},
         "na": reading.get("na"),
         "missing": reading.get("missing"),
     }
-    return options | ({"weights": w} if isinstance(w := reading.get("weights"), str) else {})
+    weights = reading.get("weights")
+    optional = {
+        "ordinal": ordered,
+        "states": {name: list(states[name]) for name in ordered if name not in cut},
+        "weights": isinstance(weights, str) and weights,
+        "weighting": reading.get("weighting"),
+    }
+    return options | {option: value for option, value in optional.items() if value}
 
 
 def _numbers(column: Column) -> NDArray[Any]:

@@ -6,18 +6,20 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 import click
 from click.shell_completion import CompletionItem
 
 import imsetlp
-from imsetlp.errors import InputError
+from imsetlp.errors import InputError, ListedError
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _PATHS = ("FILE", "FOLDER", "DATA", "GRAPH")
 _COMMANDS = (
     "learn",
+    "inspect",
     "show",
     "verify",
     "score",
@@ -91,6 +93,8 @@ def run(arguments: list[str]) -> int:
         return _leave(request.format_message(), _BAD_INPUT)
     except click.ClickException as error:
         return _complain(error.format_message(), _BAD_INPUT)
+    except ListedError as error:
+        return _complain(error.lines or [str(error)], _BAD_INPUT)
     except InputError as error:
         return _complain(str(error), _BAD_INPUT)
     except MemoryError:
@@ -103,10 +107,11 @@ def run(arguments: list[str]) -> int:
         return _INTERRUPTED
 
 
-def _complain(message: str, code: int) -> int:
+def _complain(message: str | Sequence[str], code: int) -> int:
     from imsetlp.report.words import spelt
 
-    return _leave(f"imsetlp: {spelt(message)}", code)
+    lines = [message] if isinstance(message, str) else message
+    return _leave("imsetlp: " + "\n".join(map(spelt, lines)), code)
 
 
 def _leave(last_words: str, code: int) -> int:

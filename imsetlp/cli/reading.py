@@ -1,5 +1,7 @@
 """The options for reading a table, which every command that takes DATA shares."""
 
+import csv
+
 import click
 
 from imsetlp.cli.decorating import Command, Option, with_options
@@ -40,6 +42,16 @@ def _discretize(
     return rules or None
 
 
+def _states(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> object:
+    states = {}
+    for item in given:
+        name, _, labels = item.partition("=")
+        if not labels:
+            raise click.BadParameter(f"{item!r} is not NAME=STATE,STATE")
+        states[name] = next(csv.reader([labels], skipinitialspace=True))
+    return states or None
+
+
 def _names_option(flag: str, text: str) -> Option:
     return click.option(flag, metavar="NAMES", multiple=True, callback=_names, help=text)
 
@@ -53,6 +65,13 @@ def reading_options(command: Command) -> Command:
         _names_option("--continuous", "Read these columns as measurements."),
         _names_option("--ordinal", "Read these columns as ordered scales."),
         click.option(
+            "--states",
+            metavar="NAME=STATE,STATE",
+            multiple=True,
+            callback=_states,
+            help="All the states of a column; with --ordinal, from lowest to highest.",
+        ),
+        click.option(
             "--discretize",
             metavar="K|NAME=K|NAME=CUT,CUT",
             multiple=True,
@@ -60,6 +79,17 @@ def reading_options(command: Command) -> Command:
             help="Cut measurements into K intervals by quantiles, or at the given points.",
         ),
         click.option("--weights", metavar="NAME", help="The column of row weights or counts."),
+        click.option(
+            "--weighting",
+            type=click.Choice(["counts", "relative"]),
+            help="What the weights are.  [default: counts if whole, else relative]",
+        ),
+        click.option(
+            "--sample-size",
+            type=int,
+            metavar="N",
+            help="The number of rows behind a covariance or correlation matrix.",
+        ),
         click.option(
             "--na",
             metavar="LABELS",
@@ -75,9 +105,10 @@ def reading_options(command: Command) -> Command:
         click.option(
             "--header", metavar="auto|none|LINE", callback=_header, help="The line of the names."
         ),
+        click.option("--skip-rows", type=int, metavar="K", help="Skip K rows under the names."),
         click.option("--delimiter", metavar="CHAR", help="The delimiter, or tab or space."),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         click.option("--encoding", metavar="NAME", help="The encoding of a text file."),
-        click.option("--sheet", metavar="NAME", help="A workbook's sheet, by name or number."),
+        click.option("--sheet", metavar="NAME", help="A workbook's sheet, or an R data frame."),
     ]
     return with_options(command, options)

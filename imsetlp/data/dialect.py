@@ -5,8 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+import numpy as np
+
+from imsetlp.data.cells import Cells
+from imsetlp.data.doubts import doubt
 from imsetlp.data.header import SAMPLE_ROWS, Row, extent
-from imsetlp.data.labels import decimal_marks, number_of
+from imsetlp.data.labels import decimal_marks, label_of, number_of
 from imsetlp.errors import InputError
 
 DELIMITERS = ",;\t|"
@@ -14,6 +18,12 @@ DELIMITER_ADVICE = "--delimiter (delimiter=) sets the delimiter"
 SAMPLE_SIZE = 2**16
 EXCEL_HINT = re.compile(r"sep=(.)\n")
 _DELIMITED_LINE = re.compile(f"^[^\n{DELIMITERS}]*[{DELIMITERS}].*", re.MULTILINE)
+_R_HEADER = re.compile(r'"[^"]*"( "[^"]*")+\s*')
+_WORD = re.compile(r'"[^"]*"|\S+')
+# A cell whose point cannot group thousands.
+_PLAIN_FRACTION = re.compile(
+    rb"(?<![\w.:/])(?![1-9]\d{0,2}\.\d{3}(?![\deE]))\d*\.\d+([eE][-+]?\d+)?(?![\w.:/])"
+)
 _END = "\0"  # No text holds it.
 
 
@@ -23,45 +33,52 @@ def delimiter_of(text: str) -> str:
     lines = islice(_DELIMITED_LINE.finditer(text, 0, SAMPLE_SIZE), SAMPLE_ROWS)
     try:
         return csv.Sniffer().sniff("\n".join(line[0] for line in lines), DELIMITERS).delimiter
-    except csv.Error:  # One column, or ragged rows, which are reported later.
-        return ","
+    except csv.Error:  # One column, or rows of several lengths. The header then decides.
+        return max(DELIMITERS, key=text.lstrip().partition("\n")[0].count)
+
+
+def is_split_by_spaces(text: str, delimiter: str) -> bool:
+    """Whether the first lines are columns of words, as R's write.table writes them."""
+    lines = [line for line in text.split("\n")[:-1] if line.strip()][:SAMPLE_ROWS]
+    if lines and _R_HEADER.fullmatch(lines[0]):
+        return True
+    if len(lines) < 2 or delimiter in lines[0]:
+        return False
+    names, *rows = (_WORD.findall(line) for line in lines)
+    # A row may have one more word than the header, for its own name.
+    aligned = len(set(map(len, rows))) == 1 and len(rows[0]) - len(names) in (0, 1)
+    numbers = any(number_of(word) is not None for word in rows[0])
+    # Under a title come names. Two words in each row of a lone column are likely one label.
+    plainly = numbers or (len(names) > 2 and delimiter not in lines[1])
+    return aligned and len(names) > 1 and plainly and delimiter not in " ".join(rows[0])
+
+
+def without_padding(text: bytes, delimiter: str) -> bytes:
+    """Without the spaces that a parser would keep: before a quote, or in a run that delimits."""
+    if delimiter == " ":
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b'\\"', b'""')
+        parts = text.split(b'"')
+        parts[::2] = re.sub(rb"[ \t]{2,}|\t", b" ", b"\0".join(parts[::2])).split(b"\0")
+        return b'"'.join(parts).replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+    starts = re.escape(delimiter.encode()) + rb"\r\n"
+    if b'"' in text and re.search(rb' "(?<=[ %b] ")' % starts, text):
+        return re.sub(rb'(?<![^%b]) *("(?:[^"]++|"")*+")' % starts, rb"\1", text)
+    return text
 
 
 def filled_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Row]]:
     """The rows that are not blank, each with the line on which it starts."""
-    return ((line, row) for line, row in _rows(lines, delimiter, 1) if extent(row))
-
-
-def even_rows(
-    lines: Iterable[str], delimiter: str, names: list[str], first_line: int
-) -> Iterator[Row]:
-    """Rows with a cell for each name. Ragged ones are refused, but for empty cells at the end."""
-    needed, width = extent(names), len(names)
-    if width == 1:  # A lone empty cell is a missing value, but a line of spaces is blank.
-        lines = ("\n" if text.isspace() else text for text in lines)
-    for line, row in _rows(lines, delimiter, first_line):
-        filled = extent(row)
-        if filled > width or (filled and len(row) < needed):
-            raise InputError(
-                f"line {line} has {len(row)} {'cell' if len(row) == 1 else 'cells'} "
-                f"where {needed} are expected, split at {delimiter!r}; "
-                f"mend the row ({DELIMITER_ADVICE}, --header the line of the names)"
-            )
-        if filled or (row and width == 1):
-            yield row[:width] + [""] * (width - len(row))
-
-
-def _rows(lines: Iterable[str], delimiter: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(chain(lines, [_END]), delimiter=delimiter, skipinitialspace=True)
-    line = first_line
+    line = 1
     try:
         for row in reader:
             if row == [_END]:
                 return
             if row and row[-1].endswith(_END):
                 raise InputError(f"line {line} opens a quote that never closes")
-            yield line, row
-            line = first_line + reader.line_num
+            if extent(row):
+                yield line, row
+            line = 1 + reader.line_num
     except csv.Error as error:
         raise InputError(f"line {line} may open a quote that never closes: {error}") from None
 
@@ -74,19 +91,31 @@ def decimal_of(rows: list[Row], delimiter: str) -> str | None:
     return "," if marks == [","] or ("," in marks and delimiter == ";") else None
 
 
+def doubt_points(columns: list[Cells], text: bytes, delimiter: str) -> None:
+    """Doubt 1.234 beside 987 in a file that could have decimal commas, if no point is a decimal."""
+    if delimiter in ", ":
+        return
+    for cells in columns:
+        if cells.fractional and (np.abs(cells.labels) < 1000).all():
+            whole = np.floor(cells.labels) == cells.labels
+            if whole.any():
+                break
+    else:
+        return
+    if not _PLAIN_FRACTION.search(text):
+        example, other = cells.labels[whole.argmin()], label_of(cells.labels[whole.argmax()])
+        raise doubt(
+            f"in column {cells.name!r} the point of {example:.3f}, beside {other}, may mark "
+            "thousands or decimals; give the decimal mark with --decimal (decimal=)",
+            decimal=",",
+        )
+
+
 def doubt_delimiter(names: Row, rows: list[Row], delimiter: str) -> None:
     """Refuse rows that another delimiter would split as well."""
-    for other in (DELIMITERS + " ").replace(delimiter, ""):
-        if any(other in name.strip() for name in names) and _splits(other, names, rows):
+    for other in DELIMITERS.replace(delimiter, ""):
+        evenly = len({"".join(row).count(other) for row in [names, *rows]}) == 1
+        if any(other in name.strip() for name in names) and (len(names) == 1 or evenly):
             raise InputError(
                 f"the rows may be split by {other!r} or by {delimiter!r}; {DELIMITER_ADVICE}"
             )
-
-
-def _splits(other: str, names: Row, rows: list[Row]) -> bool:
-    if other == " ":  # Two words in each row of a lone column are likely one label.
-        parts = [row[0].split() for row in [names, *rows]]
-        numbers = all(number_of(part) is not None for row in parts[1:] for part in row)
-        aligned = len(set(map(len, parts))) == 1
-        return len(names) == 1 and aligned and (numbers or len(parts[0]) > 2)
-    return len(names) == 1 or len({"".join(row).count(other) for row in [names, *rows]}) == 1

@@ -1,15 +1,23 @@
-"""Finding the row of names in a file, under any title, and doubting it when it looks like data."""
+"""Where the names and the data start: under any title, and above any further header rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median_high
 
-from imsetlp.data.cells import Cells
+import numpy as np
+
+from imsetlp.data.cells import Cells, Sheet
+from imsetlp.data.cleaning import MISSING_WORDS, PLACEHOLDERS
+from imsetlp.data.doubts import doubt
 from imsetlp.data.labels import label_of, number_of, quoted
 from imsetlp.errors import InputError
 
 Row = Sequence[str]
 SAMPLE_ROWS = 30
 _TITLE_ROWS = 5
+_MOST_HEADER_ROWS = 3
+# A label that is not seen again is remarkable if under one cell in so many is like that.
+_ROWS_TO_TELL = 20
 
 
 def extent(row: Row) -> int:
@@ -50,10 +58,11 @@ def doubt_header(columns: list[Cells], rows: dict[int, Row], line: int, gaps: li
     if names == [str(place) for place in range(len(names))]:  # As pandas writes them.
         return
     if _names_are_values(named, gaps, under_title=line > min(rows)):
-        raise InputError(
+        raise doubt(
             f"line {line} ({quoted(names, 3)}) looks like data, or is repeated below; "
             "say --header none (header=False) if there is no header, "
-            f"or give its line, as in --header {line}"
+            f"or give its line, as in --header {line}",
+            header=0,
         )
     below = line + 1 + "".join(rows[line]).count("\n")
     if below not in rows and _first_values_are_names(named):
@@ -80,3 +89,71 @@ def _first_values_are_names(columns: list[Cells]) -> bool:
         return False
     repeats = len(columns) == 1 or any(len(cells.labels) < len(cells.codes) for cells in columns)
     return repeats and all(cells.codes[0] not in cells.codes[1:] for cells in columns)
+
+
+def without_first_rows(sheet: Sheet, count: int) -> Sheet:
+    if not count:
+        return sheet
+    rest = np.arange(sheet.rows) >= count
+    return replace(sheet, columns=[replace(cells.at(rest), kept=None) for cells in sheet.columns])
+
+
+def doubt_first_rows(columns: list[Cells]) -> None:
+    """Doubt rows of questions, units or arities between the names and the data."""
+    columns = [cells for cells in columns if cells.name]
+    if len(columns) < 2 or len(columns[0].codes) <= _MOST_HEADER_ROWS:
+        return
+    rows = range(_MOST_HEADER_ROWS)
+    count = next((row for row in rows if not _is_header_row(columns, row)), len(rows))
+    if not count and not all(map(_starts_with_arity, columns)):
+        return
+    first = [cells.texts()[cells.codes[0]] for cells in columns if cells.codes[0] >= 0]
+    what = "one more header" if count else "the number of states of each column"
+    if count > 1:
+        what = f"the first of {count} more headers"
+    raise doubt(
+        f"the first row under the names ({quoted(first, 3)}) looks like {what}; --skip-rows "
+        "(skip_rows=) skips such rows, and --skip-rows 0 reads them as data",
+        skip_rows=count or 1,
+    )
+
+
+def _is_header_row(columns: list[Cells], row: int) -> bool:
+    """Whether no cell of the row is like those below it, and some are plainly unlike them."""
+    filled = [cells for cells in columns if cells.codes[row] >= 0]
+    if any(cells.numeric or cells.declared for cells in filled):
+        return False
+    above_numbers = above_states = 0
+    for cells in filled:
+        code, below = cells.codes[row], cells.codes[_MOST_HEADER_ROWS:]
+        label = cells.labels[code]
+        if label in (*MISSING_WORDS, *PLACEHOLDERS) or _is_number(label) or code in below:
+            return False
+        counts = np.bincount(below[below >= 0])
+        first_labels = cells.labels[np.flatnonzero(counts)[:SAMPLE_ROWS]]
+        numbers = sum(map(_is_number, first_labels))
+        if numbers > 0.9 * len(first_labels):
+            above_numbers += 1
+            continue
+        # Where many labels are rare, one more rare label says nothing.
+        common = counts.sum() >= _ROWS_TO_TELL * (1 + np.count_nonzero(counts == 1))
+        above_states += bool(common)
+    return above_numbers + above_states >= 2 or above_numbers == len(filled) == 1
+
+
+def _is_number(label: str) -> bool:
+    return number_of(label.replace(",", ".")) is not None
+
+
+def _starts_with_arity(cells: Cells) -> bool:
+    """Whether the first cell is above all the codes below it, as Benchpress writes it."""
+    if cells.declared or 2 * len(cells.labels) > len(cells.codes) or cells.fractional:
+        return False
+    if cells.codes[0] < 0 or len(cells.labels) < 2 or cells.codes[0] in cells.codes[1:]:
+        return False
+    arity = number_of(cells.texts()[cells.codes[0]])
+    return (
+        isinstance(arity, int)
+        and len(cells.labels) - 1 <= arity
+        and (not cells.numeric or cells.labels.max() == arity)
+    )

@@ -8,8 +8,9 @@ from typing import Any, Literal, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
-from imsetlp.data.limits import MOST_STATES
-from imsetlp.errors import InputError
+from imsetlp.data.labels import label_of
+from imsetlp.data.table import MOST_STATES
+from imsetlp.errors import InputError, check_whole
 
 Accepts = Literal["discrete", "continuous", "any"]
 Names = str | int | Iterable[str | int]
@@ -28,13 +29,17 @@ class ReadingOptions(TypedDict, total=False):
     discrete: Names | None
     continuous: Names | None
     ordinal: Names | None
+    states: Mapping[Any, Iterable[object]] | None
     discretize: int | Mapping[Any, Intervals] | None
     weights: str | int | ArrayLike | None
+    weighting: Literal["counts", "relative"] | None
+    sample_size: int | None
     delimiter: str | None
     decimal: Literal[".", ","] | None
     encoding: str | None
     sheet: str | int | None
     header: bool | int | None
+    skip_rows: int | None
 
 
 class Settings(TypedDict, total=False):
@@ -48,12 +53,16 @@ class Settings(TypedDict, total=False):
     continuous: list[str]
     ordinal: list[str]
     discretize: int | dict[str, int | list[float]]
+    states: dict[str, list[str]]
     weights: str | ArrayLike
+    weighting: str
+    sample_size: int
     delimiter: str
     decimal: str
     encoding: str
     sheet: str
     header: int  # The line of the names, from 1; 0 if there is none.
+    skip_rows: int
 
 
 def checked(options: Mapping[str, object]) -> Settings:
@@ -67,8 +76,14 @@ def checked(options: Mapping[str, object]) -> Settings:
         try:
             settings[name] = convert(value)
         except (TypeError, ValueError, LookupError):
-            raise InputError(f"--{name} ({name}=) takes {expected}, not {value!r:.60}") from None
+            raise InputError(
+                f"{flag(name)} ({name}=) takes {expected}, not {value!r:.60}"
+            ) from None
     return cast(Settings, settings)
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def _require(condition: object) -> None:
@@ -106,6 +121,17 @@ def _discretize(value: Any) -> object:
     return _intervals(value)
 
 
+def _states(value: Any) -> dict[str, list[str]]:
+    _require(isinstance(value, Mapping) and not any(isinstance(own, str) for own in value.values()))
+    states = {_text(name): list(map(label_of, own)) for name, own in value.items()}
+    _require(all(own and all(own) and len(set(own)) == len(own) for own in states.values()))
+    return states
+
+
+def _at_least(least: int) -> Callable[[Any], int]:
+    return lambda value: check_whole("it", value, least=least)
+
+
 def _weights(value: Any) -> object:
     return _text(value) if isinstance(value, str | Integral) else value
 
@@ -135,14 +161,18 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "discrete": (_texts, "column names"),
     "continuous": (_texts, "column names"),
     "ordinal": (_texts, "column names"),
+    "states": (_states, "for each column a list of different labels"),
     "discretize": (
         _discretize,
         f"a number of intervals from 2 to {MOST_STATES:,}, or by column that or rising cut points",
     ),
     "weights": (_weights, "a column name or a number for each row"),
+    "weighting": (_one_of("counts", "relative"), "counts or relative"),
+    "sample_size": (_at_least(2), "the number of rows behind a matrix, at least 2"),
     "delimiter": (_delimiter, "one character, or comma, semicolon, tab or space"),
     "decimal": (_one_of(".", ","), "'.' or ','"),
     "encoding": (_encoding, "the name of an encoding, such as utf-8 or cp1252"),
     "sheet": (_text, "a sheet's name, or its number from 1"),
     "header": (_header, "the line of the names, counted from 1, or none (False)"),
+    "skip_rows": (_at_least(0), "the number of rows to skip under the header"),
 }

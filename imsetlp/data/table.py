@@ -7,6 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from imsetlp.errors import InputError
+
+MOST_BYTES = 2**31
+MOST_COLUMNS = 10_000
+MOST_STATES = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class DiscreteColumn:
@@ -67,6 +73,32 @@ class Table:
         """The number of blank cells. It is 0 unless the table was read with `blanks=True`."""
         return sum(int(np.count_nonzero(blanks_of(column))) for column in self.columns)
 
+    def require_real_rows(self, purpose: str) -> None:
+        """Refuse rows that were made up to have the moments of a covariance matrix."""
+        if self.reading.get("sample_size"):
+            raise InputError(
+                f"{self.source}: it is a covariance or correlation matrix, and the rows themselves "
+                f"are needed for {purpose}"
+            )
+
     def record(self) -> dict[str, Any]:
         """Where the table came from and how it was read, for what is saved."""
         return {"source": self.source, "rows": self.rows, **self.reading}
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"the file is over the limit of {MOST_BYTES:,} bytes, uncompressed")
+
+
+def check_columns(count: int) -> None:
+    if count > MOST_COLUMNS:
+        raise InputError(f"{count:,} columns are over the limit of {MOST_COLUMNS:,}")
+
+
+def check_states(name: str, count: int) -> None:
+    if count > MOST_STATES:
+        raise InputError(
+            f"column {name!r} has {count:,} states, over the limit of {MOST_STATES:,}; "
+            "leave it out with --drop (drop=)"
+        )

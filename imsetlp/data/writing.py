@@ -4,15 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.data.files import extension
 from imsetlp.data.labels import number_of
 from imsetlp.errors import InputError
 from imsetlp.runtime.files import check_writable, write_atomically
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PLAIN = re.compile(r"[\w.+-]+")
 _FORMULA = re.compile(r"[=@+-].", re.DOTALL)
@@ -56,8 +58,8 @@ def _is_same_file(output: Path, given: str | os.PathLike[str] | int) -> bool:
         return False
 
 
-def csv_blocks(frame: pd.DataFrame) -> Iterator[bytes]:
-    """The header, then blocks of rows, in UTF-8. Each column is categorical or of floats."""
+def csv_blocks(frame: "pd.DataFrame") -> Iterator[bytes]:
+    """The header, then blocks of rows, in UTF-8."""
     yield f"{','.join(map(_quoted, frame.columns))}\n".encode()
     size = max(1, _BLOCK_CELLS // frame.shape[1])
     for start in range(0, len(frame), size):
@@ -73,7 +75,7 @@ def _quoted(label: str) -> str:
 
 
 def _cells(column: "pd.Series[Any]") -> list[str]:
-    if isinstance(values := column.array, pd.Categorical):
-        labels = np.array([*map(_quoted, values.categories), ""], object)
-        return list(labels[values.codes])
-    return ["" if text == "nan" else text for text in map(repr, column.tolist())]
+    if column.dtype.kind == "f":
+        return ["" if text in ("nan", "<NA>") else text for text in map(repr, column.tolist())]
+    codes, values = column.factorize()
+    return list(np.array([*(_quoted(str(value)) for value in values), ""], object)[codes])

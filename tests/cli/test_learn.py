@@ -49,14 +49,15 @@ def test_the_summary_fits_a_screen(run, tmp_path):
         ("a,b\nx,NA\nx,y\n", "--na"),
     ],
 )
-def test_bad_input_is_one_line_and_damages_nothing(run, tmp_path, content, cause):
+def test_bad_input_is_one_message_and_damages_nothing(run, tmp_path, content, cause):
     bad, output = tmp_path / "bad.csv", tmp_path / "old.json"
     bad.write_text(content)
     output.write_text("old")
     code, out, err = run("learn", bad, "-o", output)
     with pytest.raises(imsetlp.InputError) as error:
         imsetlp.learn(bad)
-    assert (code, out, err) == (2, "", f"imsetlp: {error.value}\n")
+    message = "\n".join(getattr(error.value, "lines", [str(error.value)]))
+    assert (code, out, err) == (2, "", f"imsetlp: {message}\n")
     assert "bad.csv" in err
     assert cause in err
     assert output.read_text() == "old"

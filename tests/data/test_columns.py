@@ -67,7 +67,8 @@ def test_constant_and_duplicated_columns_are_valid():
 
 
 def test_many_whole_numbers_are_settled_by_the_score_or_an_option():
-    assert "--discrete or --continuous" in refusal(MARKS)
+    assert states(MARKS) == {"mark": None}
+    assert "read as measurements: mark" in read_table(MARKS).reading["notes"][0]
     assert len(states(MARKS, "discrete")["mark"]) == 30
     assert len(states(MARKS, discrete="mark")["mark"]) == 30
     assert states(MARKS, "continuous") == states(MARKS, continuous="mark") == {"mark": None}
@@ -79,7 +80,7 @@ def test_many_whole_numbers_are_settled_by_the_score_or_an_option():
     [
         ([1, 2.5], "discrete", "fractional numbers such as 2.5"),
         (range(0, 42, 2), "discrete", "nearly all occur once"),
-        ([f"id{row}" for row in range(21)], "any", "nearly all occur once"),
+        ([f"id{row}" for row in range(21)], "any", "identifiers"),
         (["2024-01-05", "2024-01-06"], "any", "dates"),
         (pd.to_datetime(["2024-01-05", "2024-01-06"]), "any", "dates"),
         (["yes", "Yes", "no"], "any", "letter case"),
@@ -88,7 +89,7 @@ def test_many_whole_numbers_are_settled_by_the_score_or_an_option():
         (["Leeds", "Leeds."], "any", "full stop"),
         ([1.5, 2.5, "oops"], "any", "'oops' (data row 3)"),
         ([1, 2] * 20 + ["oops"], "discrete", "'oops' (data row 41)"),
-        ([1, 2, "?"] * 5, "discrete", "'?'"),
+        ([1, 2, "-"] * 5, "discrete", "'-'"),
     ],
 )
 def test_doubtful_categories_need_the_users_word(column, accepts, words):
@@ -104,7 +105,7 @@ def test_numbers_and_a_common_word_are_categories():
 
 def test_what_is_not_a_measurement():
     assert "'x' (data row 2)" in refusal({"a": [1.5, "x"]}, "continuous")
-    assert "identifier" in refusal({"a": range(30)}, "continuous")
+    assert "row numbers" in refusal({"a": range(30)}, "continuous")
     assert "infinite" in refusal({"a": [1.5, np.inf]})
     assert "is discrete" in refusal({"a": pd.Categorical([1, 2])}, "continuous")
     assert "is continuous" in refusal({"a": [1, 2]}, "discrete", continuous="a")
@@ -137,7 +138,7 @@ def test_missing_values_are_dropped_or_made_a_level():
     levels = contents(read_table(data, missing="level"))
     assert levels["b"] == (("1", "2", "(missing)"), ["1", "2", "(missing)", "1"])
     assert "--missing drop" in refusal({"a": [0.5, None]}, missing="level")
-    assert "every row" in refusal({"a": [1, 2], "b": [None, None]}, missing="drop")
+    assert "every row" in refusal({"a": [1, 2], "b": [None, 1], "c": [1, None]}, missing="drop")
 
 
 def test_messages_count_the_rows_that_were_dropped():
@@ -257,4 +258,49 @@ def test_scales_keep_their_order():
         (("9", "10"), True, False),
         (("9", "10"), False, False),
         (("9", "10"), False, True),
+    ]
+
+
+def test_declared_states_count_and_give_a_scale_its_order():
+    data = {"size": ["high", "low", "NA"], "n": [1.0, 3.0, 1.0]}
+    declared = {"size": ["low", "mid", "high"], "n": [1, 2, 3]}
+    table = read_table(data, states=declared, ordinal="size", missing="drop")
+    assert contents(table) == {
+        "n": (("1", "2", "3"), ["1", "3"]),
+        "size": (("low", "mid", "high"), ["high", "low"]),
+    }
+    assert "'high' (data row 1), which" in refusal(data, states={"size": ["low"]}, blanks=True)
+    assert "--states size=" in refusal(data, ordinal="size", na=[])
+
+
+def test_a_record_keeps_the_type_and_the_order_of_the_source(saved):
+    data = {"a": [1, 0], "b": [True, False], "c": ["1", "0"], "d": pd.Categorical([2, 1], [2, 1])}
+    records = read_table(data).reading["columns"].values()
+    assert [record.get("type") for record in records] == ["integer", "boolean", None, "integer"]
+    assert [record.get("categories") for record in records] == [None, None, None, ["2", "1"]]
+    assert read_table(saved("a,b\n1,x\n0,y\n")).reading["columns"]["a"]["type"] == "integer"
+
+
+def test_fractional_weights_are_scaled_to_the_effective_size():
+    data = {"a": ["x", "y", "x"], "w": [1000.5, 1000.5, 2001.0]}
+    table = read_table(data, weights="w")
+    assert table.weights == pytest.approx([2 / 3, 2 / 3, 4 / 3])
+    assert "total 4,002, and are read as relative" in table.reading["notes"][0]
+    assert read_known(data, table.reading).table.weights == pytest.approx(table.weights)
+    counted = read_table(data, weights="w", weighting="counts")
+    assert counted.weights.tolist() == data["w"]
+    earlier = {key: value for key, value in counted.reading.items() if key != "weighting"}
+    for again in (read_known(data, earlier), read_known(counted, table.reading)):
+        assert again.table.weights.tolist() == data["w"]
+    assert read_table(data, weights=[5, 5, 5], weighting="relative").weights.tolist() == [1, 1, 1]
+
+
+def test_unseen_states_can_be_read_as_blanks():
+    reading = read_table({"a": ["x", "y"], "b": ["u", None]}, missing="level").reading
+    rows = {"a": ["x", None, "z"], "b": [None, "w", "u"]}
+    new = read_known(rows, reading, blanks=True, unseen="blank")
+    assert [column.codes.tolist() for column in new.table.columns] == [[0, -1, -1], [1, -1, 0]]
+    assert [(*each[:2], each.rows.tolist()) for each in new.unseen] == [
+        ("a", "z", [2]),
+        ("b", "w", [1]),
     ]

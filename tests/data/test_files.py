@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from imsetlp.data import limits, read_table
+from imsetlp.data import read_table
 from imsetlp.data.files import decoded
 from tests.data.tables import contents, refusal, states
 
@@ -51,6 +51,14 @@ SAVED_FORMS = {
     "spaces": CLEAN.replace(",", " , ").replace("\n", " \n"),
     "pandas index": FRAME.to_csv(),
     "R row names": FRAME.set_axis(list("1234")).to_csv(quoting=csv.QUOTE_NONNUMERIC),
+    "R's write.table": FRAME.set_axis(list("1234")).to_csv(
+        sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "R's write.table, with row names": FRAME.set_axis(["w", "x, y", "y z", "z"]).to_csv(
+        sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "R's write.table, with tabs": FRAME.set_axis(list("wxyz")).to_csv(sep="\t", index_label=False),
+    "aligned by spaces": FRAME.to_csv(sep=" ", index=False).replace("\n", "  \r\n "),
     "R table": FRAME.set_axis(list("1234")).to_csv(index_label=False),
 }
 
@@ -119,9 +127,24 @@ def test_a_damaged_binary_file(saved, name):
 def test_gobnilp_arities_declare_states(saved):
     table = read_table(saved("# comment\nB A\n3 2\n0  1 \n1 0\n", "data.dat"))
     assert contents(table) == {"A": (("0", "1"), ["1", "0"]), "B": (("0", "1", "2"), ["0", "1"])}
-    plain = saved("A B\n1 1\n0 1\n", "data.dat")
-    assert "arity 1, but holds 1" in refusal(plain)
-    assert read_table(plain, delimiter="space").rows == 2
+    plain = saved("A B\n1 1\n0 1\n1 0\n", "data.dat")
+    assert "arity 1, but holds 2 labels" in refusal(plain)
+    assert read_table(plain, delimiter="space").rows == read_table(plain, skip_rows=0).rows == 3
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("2 3\nyes hot\nno cold\n", {"A": ("no", "yes"), "B": ("(unseen 1)", "cold", "hot")}),
+        ("2 3\n1 3\n2 1\n", {"A": ("1", "2"), "B": ("1", "2", "3")}),
+        ("2 2\n10 -1\n20 1\n", {"A": ("10", "20"), "B": ("-1", "1")}),
+        ("0.5 1.25\n-0.25 2.5\n", {"A": None, "B": None}),
+        ("3 4\n-0.25 2.5\n", {"A": None, "B": None}),
+    ],
+)
+def test_gobnilp_files_may_hold_any_labels_or_measurements(saved, rows, expected):
+    table = read_table(saved(f"A B\n{rows}", "data.dat"))
+    assert ({n: found for n, (found, _) in contents(table).items()}, table.rows) == (expected, 2)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +170,6 @@ def test_gobnilp_arities_declare_states(saved):
         ("Trial, spring\n\na,b\nx,u\nx,v\n", "may be a title"),
         ("a\nx,y\nu,v\nx,v\n", "looks like data"),
         ("w, kg;h, cm\n1,5;2,5\n0,5;3,5\n", "--delimiter"),
-        ("a b\n0 1\n1 1\n", "--delimiter"),
         ('a,b\n"1,234",x\n"2,500",y\n', "--decimal"),
         ("a,b\nx\0y,1\n", "null characters"),
     ],
@@ -214,7 +236,7 @@ def test_valid_utf8_is_never_read_as_anything_else(seed):
 
 
 @pytest.mark.parametrize(
-    "labels", ["élevé très", "não médio", "año sí", "± °C", "£10 18–25", "låg Tromsø"]
+    "labels", ["élevé très", "não médio", "año sí", "± °C", "£10 18–25", "låg Tromsø", "„groß“ x"]
 )
 def test_western_labels_keep_their_spelling(saved, labels):
     text = "p,q\n" + "".join(f"{label},1\n" for label in labels.split())
@@ -243,7 +265,7 @@ def test_limits(saved, monkeypatch):
         saved(",".join("a" * 10_001) + "\n" + ",".join("1" * 10_001))
     )
     assert "10,001 states" in refusal({"a": range(10_001)}, discrete="a")
-    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
+    monkeypatch.setattr("imsetlp.data.table.MOST_BYTES", 1000)
     assert "1,000 bytes" in refusal(saved(gzip.compress(CLEAN.encode() * 100), "data.csv.gz"))
 
 

@@ -27,6 +27,7 @@ def test_the_flags_are_the_python_options_and_default_to_none():
         (["--drop", "a,b", "--drop", "c"], ["a,b", "c"]),
         (["--header", "none"], False),
         (["--header", "3"], 3),
+        (["--states", 'a=low,"mid, or so",>=3'], {"a": ["low", "mid, or so", ">=3"]}),
         (["--discretize", "3"], 3),
         (["--discretize", "a=3", "--discretize", "b=1,2.5"], {"a": 3, "b": [1, 2.5]}),
         (["--discretize", "a=3,"], {"a": [3]}),

@@ -22,7 +22,7 @@ def test_a_clone_that_is_not_installed(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "module", "extra"),
-    [("data.xlsx", "python_calamine", "excel"), ("data.parquet", "pyarrow", "parquet")],
+    [("data.xlsx", "python_calamine", "excel"), ("data.dta", "pyreadstat", "stats")],
 )
 def test_a_file_that_needs_an_extra(monkeypatch, tmp_path, name, module, extra):
     (path := tmp_path / name).touch()

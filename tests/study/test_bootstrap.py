@@ -45,7 +45,11 @@ def test_a_rare_state_is_kept_and_drawn_at_its_rate():
 
 def test_rows_carry_fractional_weights():
     seen = {
-        tuple(resample_of({"a": ["x", "y", "z"]}, seed, weights=[0.25, 0.75, 0]).weights)
+        tuple(
+            resample_of(
+                {"a": ["x", "y", "z"]}, seed, weights=[0.25, 0.75, 0], weighting="counts"
+            ).weights
+        )
         for seed in range(30)
     }
     assert seen == {(1.0,), (0.25, 0.75)}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imsetlp.data.limits import MOST_COLUMNS, MOST_STATES
+from imsetlp.data.table import MOST_COLUMNS, MOST_STATES
 from imsetlp.errors import InputError, check_choice, check_number, check_whole
 from imsetlp.graphs import DAG
 from imsetlp.networks.fixed.discrete import DiscreteNetwork

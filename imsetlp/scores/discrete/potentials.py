@@ -127,10 +127,10 @@ class LML(SetFunction):
     @cached_property
     def _given(self) -> Table | None:
         if self._is_full_table:
-            return read_table(self.alpha, "discrete", weights="alpha")
+            return read_table(self.alpha, "discrete", weights="alpha", weighting="counts")
         if self.cases is None:
             return None
-        return read_table(self.cases, "discrete", weights=self.case_weights)
+        return read_table(self.cases, "discrete", weights=self.case_weights, weighting="counts")
 
     @cached_property
     def _splits(self) -> WeakKeyDictionary[Table, _Split]:

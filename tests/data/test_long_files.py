@@ -3,13 +3,12 @@
 import csv
 import random
 
-import numpy as np
 import pandas as pd
 import pytest
 
-from imsetlp.data import blocks, parts, read_table
+from imsetlp.data import delimited, read_table
 from imsetlp.data.cleaning import MISSING_WORDS
-from imsetlp.data.sources import sheet_of
+from imsetlp.data.sources import Source
 from tests.data.tables import contents, refusal
 
 WIDTH = 3
@@ -18,8 +17,8 @@ ROWS = 200
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(blocks, "_FEWEST_LINES", 1)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 200)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES_PER_COLUMN", 1)
 
 
 def long_file(saved, early, late):
@@ -82,24 +81,24 @@ def test_a_late_word_among_numbers_is_found(saved):
 def test_long_codes_in_a_later_block_stay_apart(saved):
     path, column = long_file(saved, ["1", "2"], [str(2**64 - 1), str(2**64 - 2)])
     assert contents(read_table(path, discrete="x0"))["x0"][1] == column
+    assert "add: --discrete x0" in refusal(path)
+
+
+@pytest.mark.parametrize("row", ['1,0,"open', '"open,0,0'])
+def test_a_late_quote_that_never_closes_is_refused(saved, row):
+    path = saved("a,b,c\n" + "1,0,x\n" * 50 + f"{row}\n" + "1,0,x\n" * 3)
+    assert "line 52 opens a quote" in refusal(path)
+
+
+def test_rows_with_delimiters_to_spare_keep_their_places(saved):
+    rows = [f"{row}.5,x" + "," * (row % 7 == 0) * (row % 3) for row in range(100)]
+    found = contents(read_table(saved("a,b\n" + "\n".join(rows))))
+    assert found["a"][1] == [row + 0.5 for row in range(100)]
 
 
 def test_numbers_with_gaps_are_left_to_the_parser(saved):
-    text = "a,b\n" + "NA,0.5\n" * 50 + "0.25,   NA\n1.5,\n" * 50
-    assert all(cells.numeric for cells in sheet_of(saved(text), {}, 1).columns)
-
-
-def test_one_long_run_of_delimiters_does_not_widen_every_row(saved, monkeypatch):
-    widths, read_csv = set(), pd.read_csv
-
-    def watched(*arguments, **options):
-        widths.add((frame := read_csv(*arguments, **options)).shape[1])
-        return frame
-
-    monkeypatch.setattr(pd, "read_csv", watched)
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2**20)
-    assert read_table(saved("a,b\nx,1" + "," * 500 + "\ny,2" * 1000)).rows == 1001
-    assert widths == {2}
+    text = "a,b\n" + "NA,0.5\n" * 50 + "0.25,NA\n1.5,\n" * 50
+    assert all(cells.numeric for cells in Source(saved(text)).sheet({}, 1).columns)
 
 
 def test_a_long_row_does_not_make_up_for_a_short_one(saved):
@@ -127,16 +126,10 @@ def test_a_stray_quote_does_not_shift_cells_that_span_lines(saved):
     assert contents(read_table(path))["x0"][1] == column
 
 
-def test_long_labels_with_the_same_hash_stay_apart(saved, monkeypatch):
-    monkeypatch.setattr(parts, "_MIXER", np.uint64(0))
-    path, column = long_file(saved, ["disagree much", "do agree much"], ["agree"])
-    assert contents(read_table(path))["x0"][1] == column
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_the_only_accent_may_come_late(saved, encoding, monkeypatch):
     path = saved(("a,b\n" + "no,1\n" * 60_000 + "sí,1\n").encode(encoding))
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2**16)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 2**16)
     assert contents(read_table(path))["a"][0] == ("no", "sí")
 
 
