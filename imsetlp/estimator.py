@@ -1,19 +1,18 @@
 """Learning and fitting as a scikit-learn estimator."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import label_of, number_of
 from imsetlp.learn import learn
 from imsetlp.networks.fitted import fit
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.extras import needing
-from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.catalogue import Score
+from imsetlp.scores.columns import with_states
 
 with needing("sklearn"):
     from sklearn.base import BaseEstimator, DensityMixin
@@ -29,7 +28,8 @@ class BayesianNetworkEstimator(DensityMixin, BaseEstimator):  # type: ignore[mis
     `result_` is the `Result` and `network_` the `FittedNetwork`.
 
     A training fold may lack a label. So in `score`, each column of labels has one more state, which
-    stands for any new label and has only the prior's weight. Categorical columns need none.
+    stands for any new label and has only the prior's weight. A pandas categorical needs none.
+    Blanks are summed out.
 
     >>> from imsetlp.estimator import BayesianNetworkEstimator
     >>> rows = pd.DataFrame({"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10})
@@ -66,18 +66,18 @@ class BayesianNetworkEstimator(DensityMixin, BaseEstimator):  # type: ignore[mis
     def fit(self, X: Any, y: object = None) -> Self:  # noqa: N803
         """Learn from a DataFrame, or from an array, whose columns are named x0, x1 and so on."""
         frame, options = self._frame(X, reset=True), self.get_params(deep=False)
-        kinds = {key: options.pop(key) for key in ("discrete", "continuous", "discretize")}
-        table, criterion = read_and_resolve(frame, options.pop("criterion"), **kinds)
-        self.result_ = learn(table, score=criterion, **options)
-        self.network_ = fit(table, self.result_.dag, score=criterion)
+        self.result_ = learn(frame, score=options.pop("criterion"), **options)
+        self.network_ = self.result_.fit()
+        table, criterion = self.result_.table, self.result_.criterion
+        assert table and criterion
         declared = {*frame.select_dtypes("category"), *criterion.prior_states()}
         self._open_columns = [
             name
-            for name, record in table.reading["columns"].items()
+            for name, record in self.network_.reading["columns"].items()
             if record["kind"] == "discrete" and "cuts" not in record and name not in declared
         ]
-        wider = _with_unseen_state(table, self._open_columns)
-        self._scoring_network = fit(wider, self.result_.dag, score=criterion)
+        wider = with_states(table, dict.fromkeys(self._open_columns, (_UNSEEN,)))
+        self._scoring_network = fit(wider, self.network_.dag, score=criterion)
         return self
 
     def score_samples(self, X: Any) -> Floats:  # noqa: N803
@@ -99,7 +99,7 @@ class BayesianNetworkEstimator(DensityMixin, BaseEstimator):  # type: ignore[mis
 
     def _frame(self, rows: Any, reset: bool) -> pd.DataFrame:
         """The rows as scikit-learn checks them, with their columns' kinds and the fitted names."""
-        rows = rows.to_pandas() if hasattr(rows, "to_pandas") else rows
+        rows = _as_pandas(rows) if hasattr(rows, "to_pandas") else rows
         is_frame, least = isinstance(rows, pd.DataFrame), 2 if reset else 1
         rows = validate_data(
             self, rows, reset=reset, skip_check_array=is_frame, dtype=None, ensure_min_samples=least
@@ -110,14 +110,14 @@ class BayesianNetworkEstimator(DensityMixin, BaseEstimator):  # type: ignore[mis
         return pd.DataFrame(rows).set_axis(self._names, axis=1)
 
 
-def _with_unseen_state(table: Table, names: Collection[str]) -> Table:
-    columns, records = list(table.columns), dict(table.reading["columns"])
-    for place, column in enumerate(columns):
-        if isinstance(column, DiscreteColumn) and column.name in names:
-            states = (*column.states, _UNSEEN)
-            columns[place] = replace(column, states=states)
-            records[column.name] = {"kind": "discrete", "states": list(states)}
-    return replace(table, columns=tuple(columns), reading=table.reading | {"columns": records})
+def _as_pandas(rows: Any) -> pd.DataFrame:
+    """A polars or Arrow table as a DataFrame.
+
+    There, unordered categories are only those that the rows happen to have, and declare nothing.
+    """
+    frame: pd.DataFrame = rows.to_pandas()
+    categories = frame.select_dtypes("category")
+    return frame.astype({name: object for name in categories if not frame[name].cat.ordered})
 
 
 def _marked_unseen(column: "pd.Series[Any]", states: Collection[str]) -> Any:

@@ -3,8 +3,9 @@ import math
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from imsetlp import BDeu, fit, learn
@@ -63,3 +64,14 @@ def test_a_missing_value_is_not_taken_for_a_new_label():
     estimator = BayesianNetworkEstimator().fit(LABELS)
     assert estimator.score_samples(holed)[2] > estimator.score_samples(LABELS)[2]
     assert holed.iloc[0].tolist() == LABELS.iloc[0].tolist()
+
+
+def test_cross_validation_survives_a_rare_state_of_a_polars_categorical():
+    frame = LABELS.copy()
+    frame.iloc[0, 0] = "rare"
+    table = pl.from_pandas(frame).cast(pl.Categorical)
+    found, expected = (
+        cross_val_score(BayesianNetworkEstimator(), rows, cv=3, error_score="raise")
+        for rows in (table, frame)
+    )
+    assert found == pytest.approx(expected)

@@ -9,7 +9,7 @@ import imsetlp
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.options import check_output, output_option, rename_option
 from imsetlp.cli.reading import reading_options
-from imsetlp.report.words import spelt, with_parents
+from imsetlp.report.words import interval, spelt, with_parents
 
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("data")
 @click.argument("graph")
-@output_option("Save the network: whole as .json, or its probabilities as .bif.")
+@output_option(
+    "Save the network: whole as .json, or its probabilities as .bif, .net, .xdsl or .bifxml."
+)
 @rename_option
 @click.option("--average", is_flag=True, help="Fit all the networks that `learn --top` listed.")
 @criterion_options
@@ -32,7 +34,7 @@ def fit(
     DATA. With --average, `imsetlp predict` weighs each network by how probable it is.
     """
     from imsetlp.networks.fitted.source import fitting_source
-    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
+    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, respelling_note
 
     if average and not output:
         raise click.UsageError("--average has no one table to print; save it with --output FILE")
@@ -55,6 +57,9 @@ def fit(
     network = imsetlp.fit(data, source, **options)
     if output:
         network.save(output, rename=rename)
+        foreign = output.suffix.lower() in NETWORK_EXTENSIONS
+        if foreign and (note := respelling_note(network.states, output)):
+            click.echo(note, err=True)
     click.echo(network)
     if not output:
         for name in network.parents:
@@ -64,6 +69,8 @@ def fit(
 def _parameters(network: "FittedNetwork", name: str) -> str:
     frame = network.parameters(name)
     frame = frame.rename(index=spelt)
+    ends = [interval(*row) for row in frame.iloc[:, :3].to_numpy()]
+    frame = frame.assign(**dict(zip(frame.columns, zip(*ends, strict=True), strict=False)))
     frame.index.names = [spelt(str(level)) for level in frame.index.names]
     title = f"P({with_parents(name, network.parents[name], '|')})"
     return f"{title}\n{frame.to_string(float_format='{:.4g}'.format)}"

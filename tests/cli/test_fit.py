@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -77,3 +78,21 @@ def test_bad_input_gets_one_line(run, arguments, message):
     code, output, error = run(*arguments)
     assert (code, output, error.count("\n")) == (2, "", 1)
     assert message in error
+
+
+def test_blanks_and_a_state_never_seen_stop_no_other_row(run):
+    imsetlp.fit(mixed_rows(np.random.default_rng(0), 50), MIXED).save("model.json")
+    Path("new.csv").write_text("a,b,x\nno,,0.5\nmaybe,low,\nyes,low,3\n")
+    code, output, error = run("predict", "model.json", "new.csv", "--target", "y")
+    assert code == 0 and "'maybe' in column 'a' (data row 2)" in error
+    assert pd.read_csv(io.StringIO(output))["sd"].notna().tolist() == [True] * 3
+
+
+def test_the_extension_chooses_the_format_before_any_work(run):
+    code, _, error = run("fit", "absent.csv", "[a][b|a]", "-o", "model.xlsx")
+    assert code == 2 and ".xlsx" in error and ".xdsl" in error
+    pd.DataFrame({"a": list("ppq"), "b": list("rss")}).to_csv("data.csv", index=False)
+    for name in "model.net", "model.xdsl", "model.bifxml":
+        assert run("fit", "data.csv", "[a][b|a]", "--ess", 2, "-o", name)[0] == 0
+        np.testing.assert_allclose(imsetlp.read_network(name).tables["a"], [0.6, 0.4])
+        assert len(run("sample", name, "-n", 3)[1].splitlines()) == 4

@@ -12,6 +12,7 @@ from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import DAG
 from imsetlp.graphs.numbered import numbered_parents
 from imsetlp.interop.graphs import GraphSource
+from imsetlp.interop.tables import with_isolated
 from imsetlp.networks.fitted.averaged import AveragedNetwork, normalised
 from imsetlp.networks.fitted.imputation import Imputer, filled_at_random, first_estimates
 from imsetlp.networks.fitted.network import FittedNetwork
@@ -41,7 +42,8 @@ def fit(
     """
     source = fitting_source(graph)
     score = source.score(score)
-    [network] = _fit_each([DAG(source.parents)], source.read(data, score, reading), score, source)
+    table = source.read(data, score, reading)
+    [network] = _fit_each([with_isolated(source.dag, table.names)], table, score, source)
     return network
 
 
@@ -78,6 +80,7 @@ def average(
 def _fit_each(
     dags: Sequence[DAG], table: Table, score: Score, source: FittingSource
 ) -> list[FittedNetwork]:
+    table.require_real_rows("fitting")
     random = np.random.default_rng(0)  # The same table always gives the same network.
     filled, criterion = read_and_resolve(filled_at_random(table, random), score)
     table = with_states(table, criterion.prior_states())

@@ -3,8 +3,9 @@
 import json
 import math
 import os
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -14,13 +15,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imsetlp.data import ReadingOptions
-from imsetlp.data.known import read_known
-from imsetlp.data.labels import label_of, quoted
+from imsetlp.data.known import NewRows, read_known
+from imsetlp.data.labels import label_of, listed, number_of, quoted
 from imsetlp.data.writing import write_plain
 from imsetlp.errors import InputError
 from imsetlp.formats import output_extension
+from imsetlp.names import places
 from imsetlp.networks.fitted.rows import Rows
 from imsetlp.runtime.arrays import Floats
+
+# How the label of a state is read back, by the type that its column had.
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "integer": number_of,
+    "float": lambda label: None if (number := number_of(label)) is None else float(number),
+    "boolean": lambda label: {"true": True, "false": False}.get(label.lower()),
+}
+
+
+class UnseenStateWarning(UserWarning):
+    """New rows hold a state that the network has never seen."""
 
 
 class Predictor(ABC):
@@ -51,9 +64,12 @@ class Predictor(ABC):
 
         Blanks are summed out.
         """
-        new = read_known(data, self.reading, blanks=True, **reading)
+        new = _new_rows(data, self.reading, False, reading, "such a row gets no answer")
         frame = pd.DataFrame({"log_probability": self.log_of_each(Rows.of(new.table))})
-        return _aligned(frame, new.kept, data)["log_probability"]
+        logs = _aligned(frame, new.kept, data)["log_probability"]
+        for unseen in new.unseen:
+            logs.iloc[unseen.rows] = np.nan
+        return logs
 
     def joint_log_probability(self, data: object, **reading: Unpack[ReadingOptions]) -> float:
         """The log predictive probability of all the rows in sequence, each given those before."""
@@ -82,12 +98,12 @@ class Predictor(ABC):
         others = {name: kind for name, kind in self.reading["columns"].items() if name != target}
         if not others:
             raise InputError(f"the network has no other variable from which to predict {target!r}")
-        new = read_known(
-            data, self.reading | {"columns": others}, partial=True, blanks=True, **reading
-        )
+        known = self.reading | {"columns": others}
+        new = _new_rows(data, known, True, reading, "such a cell is taken as a blank")
         answers = self.conditional(target, Rows.of(new.table))
         if states := self.states.get(target):
             frame = pd.DataFrame(answers, columns=[f"P({state})" for state in states])
+            frame = frame.iloc[:, _own_order(self.reading["columns"][target])]
             frame.insert(0, "prediction", self._values(target, answers.argmax(axis=1)))
         else:
             frame = pd.DataFrame(answers, columns=["prediction", "sd"])
@@ -126,11 +142,8 @@ class Predictor(ABC):
 
     def _values(self, name: str, entries: NDArray[Any]) -> Any:
         """A variable's codes or measurements, as values of the column's own type."""
-        record = self.reading["columns"][name]
-        if name not in self.states:
-            return entries
-        return pd.Categorical.from_codes(
-            entries, pd.Index(record["states"]), record.get("ordered", False), validate=False
+        return (
+            _own_values(self.reading["columns"][name], entries) if name in self.states else entries
         )
 
     def _save_json(self, path: str | os.PathLike[str]) -> None:
@@ -149,7 +162,47 @@ def states_of(reading: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     }
 
 
+def _new_rows(
+    data: object, known: Mapping[str, Any], partial: bool, reading: ReadingOptions, outcome: str
+) -> NewRows:
+    """The rows with their blanks. A state never seen is one too, and a warning names it."""
+    new = read_known(data, known, partial, blanks=True, unseen="blank", **reading)
+    found = [
+        f"{label!r} in column {column!r} (data row{'s' * (len(rows) > 1)} "
+        f"{listed([str(row + 1) for row in rows])})"
+        for column, label, rows in new.unseen
+    ]
+    if found:
+        message = f"{new.table.source}: never seen in training: {listed(found)}; {outcome}"
+        warnings.warn(message, UnseenStateWarning, stacklevel=3)
+    return new
+
+
+def _own_order(record: Mapping[str, Any]) -> list[int]:
+    """The codes of a column's states, in the order of the categorical that it was, if any."""
+    code = places(record["states"])
+    return [code[state] for state in dict.fromkeys([*record.get("categories", ()), *code])]
+
+
+def _own_values(record: Mapping[str, Any], codes: NDArray[Any]) -> Any:
+    """The states with these codes: as plain numbers or truth values, or else as a categorical."""
+    order = _own_order(record)
+    labels = [record["states"][code] for code in order]
+    values = [*map(_PARSERS.get(record.get("type", ""), str), labels)]
+    categories = pd.Index(labels if None in values else values)  # "(missing)" is no number.
+    codes = codes if order == sorted(order) else np.argsort(order)[codes]
+    plain = categories.dtype.kind in "iufb" and "categories" not in record
+    if plain and not record.get("ordered"):
+        return categories.to_numpy()[codes]
+    return pd.Categorical.from_codes(
+        codes, categories, record.get("ordered", False), validate=False
+    )
+
+
 def _aligned(frame: pd.DataFrame, kept: NDArray[np.bool_], data: object) -> pd.DataFrame:
     """With a row for each row of the data, empty where that was dropped."""
+    if not kept.all():  # Plain integers and truth values cannot be empty.
+        whole = frame.select_dtypes(["integer", "bool"])
+        frame = frame.assign(**{name: whole[name].convert_dtypes() for name in whole.columns})
     frame = frame.set_axis(np.flatnonzero(kept)).reindex(range(len(kept)))
     return frame.set_axis(data.index) if isinstance(data, pd.DataFrame) else frame

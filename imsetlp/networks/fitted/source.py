@@ -21,12 +21,16 @@ from imsetlp.scores.structure import StructurePrior
 class FittingSource:
     """A graph, with the parts of a result that a fit uses. They are empty for a bare graph."""
 
-    parents: Mapping[str, tuple[str, ...]]
+    dag: DAG
     settings: Mapping[str, Any]
     data: Mapping[str, Any]
     top: Sequence[Mapping[str, Any]]
     criterion: Score
     table: Table | None
+
+    @property
+    def parents(self) -> Mapping[str, tuple[str, ...]]:
+        return self.dag.parents
 
     def score(self, given: Score = None) -> Score:
         """The result's criterion, unless another is given."""
@@ -67,14 +71,14 @@ class FittingSource:
         )
 
 
-def fitting_source(graph: GraphSource) -> FittingSource:
+def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:
     if isinstance(graph, FittingSource):
         return graph
     dag, saved = read_with_record(graph)
     settings, data = (saved.get(key, getattr(graph, key, {})) for key in ("settings", "data"))
     top = saved.get("top", getattr(graph, "top", None)) or ()
     criterion, table = (getattr(graph, key, None) for key in ("criterion", "table"))
-    return FittingSource(dag.parents, settings, data, top, criterion, table)
+    return FittingSource(dag, settings, data, top, criterion, table)
 
 
 def _as_before(

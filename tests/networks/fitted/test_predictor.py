@@ -10,9 +10,14 @@ PAIR = {"a": [], "b": ["a"]}
 
 def test_a_state_never_seen_is_named():
     network = fit({"a": list("pq"), "b": list("rs")}, PAIR)
-    for use in network.update, network.log_probability, lambda rows: network.predict(rows, "a"):
-        with pytest.raises(InputError, match=r"'b' holds 'new' \(data row 2\), a state never seen"):
-            use({"a": list("pp"), "b": ["r", "new"]})
+    new = {"a": list("ppq"), "b": ["r", "new", "s"]}
+    with pytest.raises(InputError, match=r"'b' holds 'new' \(data row 2\), a state never seen"):
+        network.update(new)
+    with pytest.warns(UserWarning, match=r"'new' in column 'b' \(data row 2\); such a cell"):
+        found = network.predict(new, "a")
+    assert found.equals(network.predict(new | {"b": ["r", None, "s"]}, "a"))
+    with pytest.warns(UserWarning, match="no answer"):
+        assert network.log_probability(new).isna().tolist() == [False, True, False]
     with pytest.raises(InputError, match="no column 'b'"):
         network.update({"a": ["p"]})
     with pytest.raises(InputError, match="--discretize"):
@@ -83,3 +88,36 @@ def test_a_new_value_whose_square_overflows_is_refused():
     network = imsetlp.fit({"x": [0.5, 1.5, 4.0], "y": [1.1, 2.0, 0.3]}, {"x": [], "y": ["x"]})
     with pytest.raises(InputError, match="'x' exceed"):
         network.log_probability({"x": [1e200], "y": [0.5]})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [10, 2, -1],
+        [2**53 + 1, 2**53, 0],
+        [True, False, True],
+        pd.Categorical(["low", "mid", "high"], ["mid", "low", "high", "unused"]),
+        pd.Categorical(["low", "mid", "high"], ["low", "mid", "high"], ordered=True),
+        pd.Categorical([3, 1, 2], [3, 2, 1]),
+    ],
+)
+def test_answers_come_back_in_the_column_s_own_type(values):
+    data = pd.DataFrame({"a": list("pqr"), "b": values}).iloc[[0, 1, 2] * 10].reset_index(drop=True)
+    network = imsetlp.FittedNetwork.from_dict(fit(data, PAIR, discrete="b").to_dict())
+    found = network.predict(data, "b")
+    pd.testing.assert_series_equal(found["prediction"], data["b"], check_names=False)
+    assert network.sample(5, seed=0)["b"].dtype == data["b"].dtype
+    if data["b"].dtype == "category":
+        assert found.columns[1:].tolist() == [f"P({state})" for state in values.categories]
+    dropped = network.predict({"a": [None, "p"]}, "b", missing="drop")["prediction"]
+    assert dropped.isna()[0] and str(dropped[1]) == str(values[0])
+
+
+def test_whole_numbers_in_a_file_are_predicted_as_numbers(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("a,b\n" + "0,1\n1,0\n" * 5)
+    assert fit(path, [("a", "b")]).predict(path, "b")["prediction"].tolist() == [1, 0] * 5
+
+
+def test_a_list_of_edges_need_not_name_every_column():
+    network = fit({"a": list("pq"), "b": list("rs"), "c": list("tu")}, [("a", "b")])
+    assert network.parents == {"a": (), "b": ("a",), "c": ()}
