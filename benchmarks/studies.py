@@ -5,13 +5,11 @@ python -m benchmarks.studies
 
 import re
 import tempfile
-import time
 from pathlib import Path
 
 from PIL import Image
 
 import imsetlp
-from imsetlp.study.pools import cores
 
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "studies.md"
@@ -19,11 +17,12 @@ FIGURES = {"heuristics": ("gap", "truth", "reached"), "solvers": ("profile",)}
 
 
 def section(name, folder):
-    began = time.perf_counter()
-    rows = imsetlp.run_study(ROOT / "examples" / f"{name}.toml", folder)
-    parts = [f"Its {len(rows)} runs took {time.perf_counter() - began:.0f} s on {cores()} cores."]
-    report = (folder / "report.md").read_text()
-    parts.append(next(part for part in report.split("\n\n") if part.startswith("|")))
+    imsetlp.run_study(ROOT / "examples" / f"{name}.toml", folder)
+    report, parts = (folder / "report.md").read_text(), []
+    if name == "heuristics":
+        table = next(part for part in report.split("\n\n") if part.startswith("|"))
+        # The last column has the seconds, and timings stand on the performance page alone.
+        parts.append(re.sub(r"(?m)[^|\n]*\|$", "", table))
     for figure in FIGURES[name]:
         # A palette makes the file a third of the size.
         picture = Image.open(folder / f"{figure}.png").convert("RGB").quantize(128)

@@ -53,11 +53,12 @@ from .scores.likelihood import BIC as BIC
 from .scores.likelihood import LogLikelihood as LogLikelihood
 from .scores.structure import StructurePrior as StructurePrior
 from .scores.vectors import DataVector as DataVector
-from .study.bootstrapping import Bootstrap as Bootstrap
-from .study.bootstrapping import bootstrap as bootstrap
-from .study.comparing import Comparison as Comparison
-from .study.comparing import compare as compare
-from .study.rows import read_study as read_study
-from .study.running import run_study as run_study
+from .study.bootstrap.result import Bootstrap as Bootstrap
+from .study.bootstrap.result import read_bootstrap as read_bootstrap
+from .study.bootstrap.running import bootstrap as bootstrap
+from .study.compare.comparison import Comparison as Comparison
+from .study.compare.comparison import compare as compare
+from .study.runs.rows import read_study as read_study
+from .study.runs.running import run_study as run_study
 
 __version__: str

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -50,6 +51,12 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if isinstance(value, str) and value in choices:
         return value
     raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def check_distinct(what: str, names: Iterable[object], advice: str = "") -> None:
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise InputError(f"{what} {repeated[0]!r} is given twice{advice}")
 
 
 def check_version(found: object, supported: int) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import imsetlp
 from imsetlp.cli.knowledge import knowledge_options
 from imsetlp.cli.options import check_output, data_options, json_option, max_parents_option
 
@@ -36,7 +37,7 @@ from imsetlp.cli.options import check_output, data_options, json_option, max_par
     "--time-limit",
     type=float,
     metavar="S",
-    help="Seconds for each method. Other people's learners are not stopped, and may run past it.",
+    help="Seconds for each method.",
 )
 @click.option("--seed", type=int, default=0, metavar="S", help="[default: 0]")
 @knowledge_options
@@ -49,8 +50,7 @@ def compare(
     DATA is a table with a header. GRAPH is as for `imsetlp score`.
     --methods, --graph and --output may be repeated.
     """
-    from imsetlp.study import comparing
-    from imsetlp.study.comparison_tables import COMPARISON_EXTENSIONS
+    from imsetlp.study.compare.comparison import COMPARISON_EXTENSIONS
 
     for output in outputs:
         check_output(
@@ -60,7 +60,7 @@ def compare(
         settings["methods"] = [name.strip() for name in ",".join(methods).split(",")]
     # What another learner prints must not get into the table or the JSON.
     with redirect_stdout(sys.stderr):
-        comparison = comparing.compare(data, progress=_announce, **settings)
+        comparison = imsetlp.compare(data, progress=_announce, **settings)
     try:
         for output in outputs:
             comparison.save(output)

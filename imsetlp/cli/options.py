@@ -42,6 +42,15 @@ rename_option = click.option(
 )
 
 
+def pool_options(command: Command) -> Command:
+    """Add the options that say where many runs are done."""
+    workers = click.option(
+        "--workers", type=int, metavar="N", help="Local processes.  [default and most: the cores]"
+    )
+    scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    return with_options(command, [workers, scheduler])
+
+
 def json_option(what: str) -> Option:
     return click.option("--json", "as_json", is_flag=True, help=f"Print {what} as JSON.")
 

@@ -31,12 +31,13 @@ def show(
     rename: bool,
     **reading: Any,
 ) -> None:
-    """Print a saved result, or write it in another format.
+    """Print a saved result or bootstrap, or write it in another format.
 
     DATA is read as the result's own table was. The options for reading overrule that.
     """
+    from imsetlp.formats import load_json
     from imsetlp.report.outputs import RESULT_EXTENSIONS, WITH_PARAMETERS
-    from imsetlp.result import load
+    from imsetlp.result import Result
 
     view = {key: value for key in _VIEW_OPTIONS if (value := reading.pop(key)) not in (None, ())}
     if view and not outputs:
@@ -47,8 +48,20 @@ def show(
         raise click.UsageError("--data and its options are for -o FILE.html, or a network file")
     for output in outputs:
         check_output(output, file, data, view.get("labels"), extensions=RESULT_EXTENSIONS)
-    result = load(file)
+    saved = load_json(file, _result_or_bootstrap, "a result in JSON")
     for output in outputs:
         fitting = {"data": data, **given} if output in fitted else {}
-        result.save(output, rename=rename, **view, **fitting)
-    click.echo(result.to_json() if as_json else result)
+        options = {"rename": rename, **fitting} if isinstance(saved, Result) else {}
+        saved.save(output, **view, **options)
+    click.echo(saved.to_json() if as_json else saved)
+
+
+def _result_or_bootstrap(record: Any) -> Any:
+    from imsetlp.formats import BOOTSTRAP
+    from imsetlp.result import Result
+
+    if BOOTSTRAP.claims(record):
+        from imsetlp.study.bootstrap.result import SavedBootstrap
+
+        return SavedBootstrap(record)
+    return Result.from_dict(record)

@@ -4,10 +4,8 @@ import click
 
 import imsetlp
 from imsetlp.cli.options import json_option
-from imsetlp.formats import json_text
+from imsetlp.formats import SOLUTION, json_text
 from imsetlp.report.words import with_parents
-
-FORMAT, FORMAT_VERSION = "imsetlp-solution", 1
 
 
 @click.command()
@@ -21,8 +19,9 @@ def solution(model: str, solution_file: str, as_json: bool) -> None:
     """
     network = imsetlp.read_solution(model, solution_file)
     if as_json:
-        header = {"format": FORMAT, "format_version": FORMAT_VERSION}
-        click.echo(json_text({**header, "score": network.score, "parents": network.parents}))
+        click.echo(
+            json_text(SOLUTION.header() | {"score": network.score, "parents": network.parents})
+        )
         return
     click.echo(f"The solution is a network, with score {network.score:.4f}.\n")
     for child, parents in network.parents.items():

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from imsetlp.cli.options import pool_options
 from imsetlp.cli.progress import counting
-from imsetlp.cli.spreading import spreading_options
 
 
 @click.command()
@@ -19,7 +19,7 @@ from imsetlp.cli.spreading import spreading_options
     required=True,
     help="For the rows and the report.",
 )
-@spreading_options
+@pool_options
 def study(file: Path, output: Path, workers: int | None, scheduler: str | None) -> None:
     """Run an experiment on heuristics or solvers, and report it.
 
@@ -27,9 +27,9 @@ def study(file: Path, output: Path, workers: int | None, scheduler: str | None) 
     that was stopped.
     """
     from imsetlp.report.words import spelt
-    from imsetlp.study.report.findings import disagreements
-    from imsetlp.study.report.writing import PAGE, summary
-    from imsetlp.study.running import DisagreementWarning, run_study
+    from imsetlp.study.runs.report.findings import disagreements
+    from imsetlp.study.runs.report.writing import PAGE, summary
+    from imsetlp.study.runs.running import DisagreementWarning, run_study
 
     quiet = warnings.catch_warnings(action="ignore", category=DisagreementWarning)
     try:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from imsetlp.data.files import contents
-from imsetlp.errors import InputError, check_version, located
+from imsetlp.errors import InputError, located
+from imsetlp.formats import MODEL
 from imsetlp.mip.family import family_name
 from imsetlp.mip.model import Column, Model
 from imsetlp.scores.families import LocalScores
-
-FORMAT, FORMAT_VERSION = "imsetlp-model", 1
 
 _COMMENT = {".mps": "*", ".lp": "\\"}
 # Each line of the legend starts with the mark. Readers limit a line's length, so it is cut up.
@@ -47,9 +46,7 @@ def read_legend(path: Path) -> tuple[list[str], dict[str, float]]:
             lines = contents(path).decode().splitlines()
             pieces = [line[1 + len(_MARK) : -1] for line in lines if line.startswith(_MARK, 1)]
             legend = json.loads("".join(pieces))
-            if legend["format"] != FORMAT:
-                raise ValueError
-            check_version(legend["format_version"], FORMAT_VERSION)
+            MODEL.check(legend)
             return list(legend["names"]), dict(legend["scores"])
         except InputError:
             raise
@@ -60,8 +57,7 @@ def read_legend(path: Path) -> tuple[list[str], dict[str, float]]:
 def _legend(scores: LocalScores) -> dict[str, Any]:
     families = scores.families
     return {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        **MODEL.header(),
         "names": scores.names,
         "scores": {family_name(families, f): s for f, s in enumerate(families.score.tolist())},
     }

@@ -74,10 +74,7 @@ def save_result(
     """Write a result in any format. `fit` gives its parameters, if the data are at hand."""
     path = check_destination(Path(path), result.data["source"])
     extension = output_extension(path, RESULT_EXTENSIONS)
-    if view != View() and extension not in WITH_VIEW:
-        raise InputError(
-            f"{path}: it holds the whole network, so it takes no options for a picture"
-        )
+    check_view(path, view, extension)
     if extension == ".html":
         from imsetlp.report.page.document import document
 
@@ -90,6 +87,14 @@ def save_result(
         raise InputError(
             f"{path}: this format holds probabilities, which need the table; "
             "give it with `imsetlp show RESULT --data DATA` (data=)"
+        )
+
+
+def check_view(path: str | os.PathLike[str], view: View, extension: str) -> None:
+    """Refuse the options for a picture where the file is none."""
+    if view != View() and extension not in WITH_VIEW:
+        raise InputError(
+            f"{path}: it holds the whole network, so it takes no options for a picture"
         )
 
 

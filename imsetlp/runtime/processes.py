@@ -11,6 +11,7 @@ import os
 import pickle
 import queue
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -190,6 +191,8 @@ def _serve(folder: str, preload: str) -> None:
     # What a call reads or prints must not pass for a message.
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    # A batch system signals every process of a job. The owner must not take that for a crash.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     os.chdir(folder)
     importlib.import_module(preload)
     with suppress(EOFError):

@@ -6,6 +6,7 @@ from typing import TypeVar
 from imsetlp.graphs import DAG, Arrow, EssentialGraph, essential_graph
 from imsetlp.graphs.equivalence import comparable_dags
 from imsetlp.interop.graphs import GraphSource, read_graph
+from imsetlp.interop.tables import with_isolated
 
 Item = TypeVar("Item")
 
@@ -21,7 +22,8 @@ def distances(graph: GraphSource, reference: GraphSource) -> dict[str, float | N
     >>> found["shd"], found["imset_distance"], found["arrow_precision"], found["arrow_recall"]
     (2, 1, None, 0.0)
     """
-    dags = comparable_dags(read_graph(graph), read_graph(reference))
+    one, other = read_graph(graph), read_graph(reference)
+    dags = comparable_dags(with_isolated(one, other.names), with_isolated(other, one.names))
     found, wanted = (_links(essential_graph(dag)) for dag in dags)
     found_arrows, wanted_arrows = ({*filter(None, links.values())} for links in (found, wanted))
     return {

@@ -17,13 +17,14 @@ from imsetlp.data import Table
 from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError, check_choice
 from imsetlp.graphs import DAG
-from imsetlp.interop.adapters import ADAPTERS, Settings
 from imsetlp.interop.graphs import read_graph
+from imsetlp.interop.tables import with_isolated
 from imsetlp.networks.fixed.drawing import frame_of
 from imsetlp.problem import KnowledgeSource, TableProblem
 from imsetlp.runtime.extras import needing
 from imsetlp.scores.catalogue import Score, read_and_resolve
 from imsetlp.scores.columns import states_in
+from imsetlp.study.adapters import ADAPTERS, Settings
 
 _LIBRARIES = {name.partition(":")[0] for name in ADAPTERS}
 
@@ -32,7 +33,8 @@ _LIBRARIES = {name.partition(":")[0] for name in ADAPTERS}
 class Learner:
     """A callable from a table, in any form that `learn` takes, to a DAG.
 
-    A partially directed graph is extended to a DAG, or raises `NoExtensionError`.
+    A partially directed graph is extended to a DAG, or raises `NoExtensionError`. A learner that
+    `stops_itself` returns its best graph at about the time limit.
     """
 
     search: Callable[[Table, Settings], Any]
@@ -41,6 +43,7 @@ class Learner:
     time_limit: float | None = None
     knowledge: KnowledgeSource = None
     seed: int = 0
+    stops_itself: bool = False
 
     def __call__(self, data: object) -> DAG:
         table, criterion = read_and_resolve(data, self.score)
@@ -51,7 +54,7 @@ class Learner:
         arrows = (np.argwhere(own.T).tolist() for own in marks)
         settings = Settings(criterion.settings(), self.max_parents, self.time_limit, *arrows)
         with _seeded(self.seed):
-            return read_graph(self.search(table, settings))
+            return with_isolated(read_graph(self.search(table, settings)), table.names)
 
 
 def learner_named(
@@ -77,7 +80,9 @@ def learner_named(
         adapter = ADAPTERS[check_choice("an adapter", name, ADAPTERS)]
         with needing("interop"):
             importlib.import_module(adapter.module)
-        return Learner(adapter, score, max_parents, time_limit, knowledge, seed)
+        return Learner(
+            adapter, score, max_parents, time_limit, knowledge, seed, adapter.stops_itself
+        )
     function = name if callable(name) else _imported(name)
     extra = {"seed": seed} if _requires_seed(function) else {}
     return Learner(lambda table, _: function(_labelled(table), **extra), score, seed=seed)

@@ -10,6 +10,7 @@ from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.scores.columns import weights_of
 
+# Counts are held as floats, which are exact up to here.
 _MOST_CASES = 2**53
 
 
@@ -21,6 +22,7 @@ class Resampler:
     """
 
     def __init__(self, table: Table) -> None:
+        table.require_real_rows("resampling")
         weights = weights_of(table)
         self._table, self._total = table, float(weights.sum())
         self._fractional = bool((weights % 1).any())

@@ -4,8 +4,12 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
+
+# Files that version 0.3 wrote.
+RELEASED = Path(__file__).parent / "released"
 
 LEARNERS = """
 import ctypes, os, subprocess, sys, time

@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from imsetlp import compare
-from imsetlp.study.report.findings import accuracy
-from imsetlp.study.report.tables import latex
-from imsetlp.study.rows import read_study
+from imsetlp.study.runs.report.findings import accuracy
+from imsetlp.study.runs.report.tables import text_table
+from imsetlp.study.runs.rows import read_study
 from tests.problems import random_table
 from tests.study.bench import write_rows
 
@@ -22,7 +22,9 @@ def test_the_widest_tables_compile_and_fit_a_page(tmp_path):
     found = {"data": odd, "score": -1.0, "parents": {"a": []}, "truth_shd": 1}
     proof = {"method": "exact", "exact": True, "status": "optimal", "bound": -1.0}
     rows = read_study(write_rows(tmp_path, found | proof, found | {"method": "hc"}))
-    (tmp_path / "sizes.tex").write_text(latex(accuracy(rows, ["data", "criterion", "rows"])))
+    (tmp_path / "sizes.tex").write_text(
+        text_table(accuracy(rows, ["data", "criterion", "rows"])).latex(stacked=True)
+    )
     (tmp_path / "page.tex").write_text(PAGE)
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "page"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

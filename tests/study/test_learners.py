@@ -1,5 +1,7 @@
 """The adapters, against the real libraries."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,9 +9,9 @@ from pgmpy.base import PDAG
 
 from imsetlp import DAG, BDeu, InputError, evaluate, markov_equivalent
 from imsetlp.data import read_table
-from imsetlp.interop.adapters import ADAPTERS
 from imsetlp.interop.partial import NoExtensionError
 from imsetlp.knowledge.statements import Knowledge
+from imsetlp.study.adapters import ADAPTERS
 from imsetlp.study.learners import learner_named
 from tests.networks.fitted.examples import mixed_rows
 
@@ -25,15 +27,21 @@ def collider(discrete):
     return frame.map(lambda code: ["?", "N/B", "None", "z"][code]) if discrete else frame
 
 
-@pytest.mark.parametrize("name", ADAPTERS)
-@pytest.mark.parametrize("discrete", [True, False])
+UNFIT = [("pyagrum:hc", False), ("pyagrum:tabu", False), ("flopsearch:flop", True)]
+
+
+@pytest.mark.parametrize(("name", "discrete"), UNFIT)
+def test_an_adapter_refuses_data_that_its_library_cannot_take(name, discrete):
+    with pytest.raises(InputError, match=r"takes no \w+ data"):
+        learner_named(name)(collider(discrete))
+
+
+@pytest.mark.parametrize(
+    ("name", "discrete"),
+    [pair for pair in itertools.product(ADAPTERS, [True, False]) if pair not in UNFIT],
+)
 def test_each_adapter_finds_a_plain_collider(name, discrete, capfd):
-    learner = learner_named(name)
-    if name.startswith("pyagrum") and not discrete:
-        with pytest.raises(InputError, match="takes no continuous data"):
-            learner(collider(discrete))
-        return
-    found = learner(collider(discrete))
+    found = learner_named(name)(collider(discrete))
     # A hill climber may direct its first arrow wrongly, and then needs a third.
     assert markov_equivalent(found, TRUTH) or ("hc" in name and len(found.arrows) == 3)
     assert not found.parents["10"] + found.children["10"]
@@ -73,6 +81,22 @@ def test_the_criterion_is_passed_on(name):
             assert bool(found.arrows) == (joined > apart), (excess, score)
             decisions.add((excess, joined > apart))
     assert len(decisions) > 12
+
+
+@pytest.mark.parametrize("name", ["flopsearch:flop", "causal-learn:boss", "causal-learn:grasp"])
+@pytest.mark.parametrize(("score", "penalty"), [("bic", np.log(200) / 2), ("aic", 1)])
+@pytest.mark.parametrize("share", [0.95, 1.05])
+def test_order_searches_charge_the_criterions_penalty(name, score, penalty, share):
+    """The arrow gains `share` times its penalty, so any other penalty decides one case wrongly."""
+    noise = np.random.default_rng(0).normal(size=(200, 2))
+    x, rest = np.linalg.qr(noise - noise.mean(axis=0))[0].T
+    unexplained = np.exp(-2 * share * penalty / 200)
+    frame = pd.DataFrame({"x": x, "y": np.sqrt(1 - unexplained) * x + np.sqrt(unexplained) * rest})
+    assert bool(learner_named(name, score=score)(frame).arrows) == (share > 1)
+
+
+def test_flop_takes_one_variable():
+    assert not learner_named("flopsearch:flop")(collider(False)[["10"]]).arrows
 
 
 def test_pgmpy_keeps_continuous_parents_from_discrete_variables():

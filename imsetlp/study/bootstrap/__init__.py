@@ -1,0 +1,1 @@
+"""How firmly the data hold each edge: the best networks of resamples."""

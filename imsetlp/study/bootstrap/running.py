@@ -1,0 +1,137 @@
+"""Running a bootstrap, and taking up one that was interrupted."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from imsetlp.data import ReadingOptions
+from imsetlp.errors import InputError, check_whole, located
+from imsetlp.learn import learn
+from imsetlp.problem import KnowledgeSource
+from imsetlp.runtime.processes import Task
+from imsetlp.scores.catalogue import Score
+from imsetlp.scores.custom import LocalScore, SetScore
+from imsetlp.scores.parent_limit import ParentLimit
+from imsetlp.study.bootstrap.result import (
+    Bootstrap,
+    EdgeFrequencies,
+    Resample,
+    check_threshold,
+    read_bootstrap,
+    resamples_in,
+)
+from imsetlp.study.instance import Instance, question_record, read_instance, table_digest
+from imsetlp.study.pools import outcomes, pool_for
+from imsetlp.study.pools.packing import Files
+from imsetlp.study.resampling import Resampler
+
+
+def bootstrap(
+    data: object,
+    *,
+    resamples: int = 100,
+    seed: int = 0,
+    threshold: float = 0.5,
+    score: Score = None,
+    max_parents: ParentLimit = "auto",
+    knowledge: KnowledgeSource = None,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    resume: EdgeFrequencies | str | os.PathLike[str] | None = None,
+    progress: Callable[[int, int], object] | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Bootstrap:
+    """Learn the best network of each resample (Friedman, Goldszmidt and Wyner, 1999).
+
+    Every resample keeps the whole table's states, criterion and parent limit. The arguments that
+    are not listed here are `learn`'s. After Ctrl-C it returns the resamples that are finished, and
+    `complete` is False.
+
+    Args:
+        seed: The same seed gives the same resamples, wherever they are learnt.
+        threshold: The averaged network has the edges of more than this share of the resamples.
+        time_limit: Seconds for each resample. One that reaches it counts with its best network.
+        threads: For each resample. By default 1.
+        workers: How many local processes. By default, and at most, as many as the cores allow.
+        scheduler: The address of a Dask scheduler, to use in their place.
+        resume: An earlier bootstrap of this table with these settings, or its JSON file. Only the
+            resamples that it lacks are learnt.
+        progress: Called with the number of resamples learnt, and the number in all.
+
+    >>> found = bootstrap({"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}, resamples=5)
+    >>> found.optimal
+    5
+    >>> found.edges[["from", "to", "frequency", "direction"]]
+       from   to  frequency  direction
+    0  rain  wet        1.0        0.5
+    """
+    resamples = check_whole("resamples", resamples, least=1)
+    seed = check_whole("seed", seed, least=0)
+    threshold = check_threshold(threshold)
+    threads = 1 if threads is None else check_whole("threads", threads, least=1)
+    place = pool_for(workers, scheduler, threads)
+    instance, problem = read_instance(
+        data, score, max_parents, knowledge, "the bootstrap", **reading
+    )
+    if isinstance(problem.criterion, SetScore | LocalScore):
+        raise InputError("a score function does not see the rows, so resampling cannot change it")
+    settings = question_record(problem) | {"time_limit": time_limit}
+    digest, resampler, files = table_digest(problem.table), Resampler(problem.table), Files()
+    earlier = {} if resume is None else _resumed(resume, digest, settings | {"seed": seed})
+    learnt = {number: resample for number, resample in earlier.items() if number < resamples}
+
+    def task(number: int) -> Task:
+        resample = replace(instance, data=resampler.resample(np.random.default_rng([seed, number])))
+        return Task(files.packed(_learn, resample, {"time_limit": time_limit, "threads": threads}))
+
+    with place as pool:
+        result = learn(problem.table, **instance.options, time_limit=time_limit)
+        if result.status == "interrupted":
+            raise KeyboardInterrupt
+        tasks = ((number, task(number)) for number in range(resamples) if number not in learnt)
+        try:
+            for number, outcome in outcomes(pool, tasks):
+                if outcome.failure:
+                    raise InputError(f"resample {number + 1} failed: {outcome.message}")
+                learnt[number] = outcome.value
+                if progress:
+                    progress(len(learnt), resamples)
+        except KeyboardInterrupt:
+            if not learnt:
+                raise
+    numbers = tuple(sorted(learnt))
+    graphs, statuses = zip(*(learnt[number] for number in numbers), strict=True)
+    return Bootstrap(
+        result, graphs, statuses, seed, threshold, numbers, resamples, settings, digest
+    )
+
+
+def _learn(resample: Instance, limits: dict[str, Any]) -> Resample:
+    result = learn(resample.data, **resample.options, **limits)
+    return Resample(result.essential_graph, result.status)
+
+
+def _resumed(
+    earlier: EdgeFrequencies | str | os.PathLike[str], digest: str, settings: dict[str, Any]
+) -> dict[int, Resample]:
+    """An earlier bootstrap's resamples, provided that this one would give the same."""
+    in_memory = isinstance(earlier, EdgeFrequencies)
+    saved = earlier if isinstance(earlier, EdgeFrequencies) else read_bootstrap(earlier)
+    record = json.loads(saved.to_json())
+    with located("the bootstrap to resume" if in_memory else f"{earlier} cannot be resumed"):
+        if "learnt" not in record:
+            raise InputError("it is from before 0.4, and does not hold its resamples")
+        if record["data_digest"] != digest:
+            raise InputError("it is of another table, or of this one read in another way")
+        before = record["settings"] | {"seed": record["seed"]}
+        for key, value in json.loads(json.dumps(settings)).items():
+            if before.get(key) != value:
+                was, now = json.dumps(before.get(key)), json.dumps(value)
+                raise InputError(f"its {key} was {was:.80} and is now {now:.80}")
+    return resamples_in(record)

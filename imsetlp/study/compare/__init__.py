@@ -1,0 +1,1 @@
+"""Several methods and graphs on one table, measured against the best network."""

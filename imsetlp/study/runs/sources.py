@@ -1,0 +1,116 @@
+"""Where a study's tables come from: files, and samples from networks."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from imsetlp.data import Accepts, Table, read_table
+from imsetlp.data.files import extension
+from imsetlp.errors import InputError, check_distinct, located
+from imsetlp.graphs import DAG
+from imsetlp.interop.graphs import read_graph
+from imsetlp.networks.fitted.loading import read_network
+from imsetlp.networks.fixed.random_networks import random_network
+from imsetlp.scores.jkl import holds_local_scores
+from imsetlp.study.resampling import Resampler
+from imsetlp.study.runs.study_file import DataTable, Keys, check_keys, listed, path_in
+
+_RANDOM_KEYS = [key for key in inspect.signature(random_network).parameters if key != "seed"]
+
+
+class Sample(NamedTuple):
+    """A table, or a file of scores, and the graph behind it if that is known."""
+
+    data: Table | Path
+    truth: DAG | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """`draw(rows, seed, accepts)` always gives the same sample. None rows is the whole file."""
+
+    name: str
+    sizes: list[int] | list[None]
+    draw: Callable[[Any, int, Accepts], Sample]
+    holds_scores: bool = False
+
+
+def source_of(table: DataTable, folder: Path) -> Source:
+    kinds = [kind for kind in ("file", "network", "random") if getattr(table, kind) is not None]
+    if len(kinds) != 1:
+        raise InputError("give just one of file, network and random")
+    sizes: list[int] | list[None] = [None] if table.rows is None else listed(table.rows)
+    check_distinct("the size", sizes)
+    if table.file is not None:
+        path = path_in(folder, table.file)
+        draw = _from_file(path, table, folder)
+        return Source(table.name or _stem(path), sizes, draw, _holds_scores(path))
+    if for_files := ["truth"] if table.truth else list(table.reading):
+        raise InputError(f"{for_files[0]} goes with file, not with {kinds[0]}")
+    if table.rows is None:
+        raise InputError("say how many rows to draw, as in rows = [100, 1000]")
+    if table.network is not None:
+        path = path_in(folder, table.network)
+        return Source(table.name or _stem(path), sizes, _from_network(path))
+    networks = _random_networks(table.random or {})
+    return Source(table.name or "random", sizes, partial(_sampled, networks))
+
+
+def _holds_scores(path: Path) -> bool:
+    """Local scores, or a data vector."""
+    return holds_local_scores(path) or extension(path) == ".json"
+
+
+def _stem(path: Path) -> str:
+    """The name without its extension, which may be a double one such as .csv.gz."""
+    return path.name[: path.name.lower().rfind(extension(path))] or path.name
+
+
+def _random_networks(options: Keys) -> Callable[[int], Any]:
+    with located("random"):
+        if "variables" not in check_keys(options, _RANDOM_KEYS):
+            raise InputError("say how many variables, as in random = { variables = 20 }")
+        random_network(**options)
+    return lambda seed: random_network(**options, seed=seed)
+
+
+def _from_network(path: Path) -> Callable[[int, int, Accepts], Sample]:
+    network = read_network(path)
+    return partial(_sampled, lambda _seed: network)
+
+
+def _sampled(network_of: Callable[[int], Any], rows: int, seed: int, accepts: Accepts) -> Sample:
+    network = network_of(seed)
+    frame = network.sample(rows, seed=seed)
+    # The kinds are known, so that no doubt about them needs settling.
+    discrete = list(frame.select_dtypes("category"))
+    continuous = [name for name in frame if name not in discrete]
+    table = read_table(frame, accepts, na=[], discrete=discrete, continuous=continuous)
+    return Sample(table, network.dag)
+
+
+def _from_file(
+    path: Path, table: DataTable, folder: Path
+) -> Callable[[int | None, int, Accepts], Sample]:
+    truth = read_graph(path_in(folder, table.truth)) if table.truth else None
+    if _holds_scores(path):
+        if for_tables := ["rows"] if table.rows else list(table.reading):
+            raise InputError(f"{path} holds scores, so {for_tables[0]} does not apply")
+        return lambda *_: Sample(path, truth)
+    tables: dict[Accepts, Table] = {}
+
+    def draw(rows: int | None, seed: int, accepts: Accepts) -> Sample:
+        if accepts not in tables:
+            tables[accepts] = read_table(path, accepts, **table.reading)
+        if rows is None:
+            return Sample(tables[accepts], truth)
+        return Sample(
+            Resampler(tables[accepts]).subsample(rows, np.random.default_rng(seed)), truth
+        )
+
+    return draw
