@@ -1,22 +1,30 @@
-"""Time the reading of a large CSV file beside pandas.read_csv.
+"""Time the reading of a large CSV file, beside another checkout of imsetlp if one is named.
 
-python -m benchmarks.reading [--rows N] [--columns K] [--repeats R]
+python -m benchmarks.reading [--against FOLDER] [--rows N] [--columns K] [--repeats R]
 
-Each figure is the median wall time of the repeats, which take turns, each in a new process.
+Each figure is the median wall time of the repeats, which take turns, each in a new process. It
+leaves out the imports, which a first reading of a small file has paid for.
 """
 
 import argparse
 import csv
+import subprocess
+import sys
 import tempfile
-import timeit
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.run import in_own_process
+HERE = Path(__file__).parents[1]
+PROGRAM = """
+import sys, time
 from imsetlp.data import read_table
+read_table(sys.argv[1], missing="drop")
+start = time.perf_counter()
+read_table(sys.argv[2], missing="drop")
+print(time.perf_counter() - start)
+"""
 
 
 def choice_of(*labels):
@@ -44,40 +52,36 @@ FILES = {
 }
 
 
-def without_arrow(path: Path) -> pd.DataFrame:
-    """As pandas reads where pyarrow is not installed."""
-    with pd.option_context("mode.string_storage", "python"):
-        return pd.read_csv(path)
-
-
-def seconds_of(reader, path: Path) -> float:
-    return timeit.timeit(partial(reader, path), number=1)
-
-
-def median_seconds(path: Path, repeats: int) -> np.ndarray:
-    readers = [partial(read_table, missing="drop"), without_arrow, pd.read_csv]
-    seconds = [
-        [in_own_process(seconds_of, reader, path) for reader in readers] for _ in range(repeats)
-    ]
-    return np.median(seconds, axis=0)
+def seconds_of(checkout: Path, small: Path, large: Path) -> float:
+    # The working folder comes first on the path of `python -c`.
+    command = [sys.executable, "-c", PROGRAM, small, large]
+    return float(subprocess.check_output(command, cwd=checkout))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--columns", type=int, default=40)
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    print("| Cells | MB | imsetlp, s | Ratio to pandas | Ratio to pandas with pyarrow |")
-    print("|---|--:|--:|--:|--:|")
+    checkouts = [HERE, *filter(None, [options.against])]
+    print("| Cells | MB | Seconds |" + " The other checkout |" * bool(options.against))
+    print("|---|--:|" + "--:|" * len(checkouts))
     for kind, (draw, saving) in FILES.items():
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.csv")
+            small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
             cells = draw(np.random.default_rng(0), (options.rows, options.columns))
-            pd.DataFrame(cells).add_prefix("x").to_csv(path, index=False, **saving)
-            ours, plain, arrow = median_seconds(path, options.repeats)
-            size = path.stat().st_size / 1e6
-        print(f"| {kind} | {size:.0f} | {ours:.2f} | {ours / plain:.1f} | {ours / arrow:.1f} |")
+            frame = pd.DataFrame(cells).add_prefix("x")
+            frame.head(100).to_csv(small, index=False, **saving)
+            frame.to_csv(large, index=False, **saving)
+            seconds = [
+                [seconds_of(checkout, small, large) for checkout in checkouts]
+                for _ in range(options.repeats)
+            ]
+            size = large.stat().st_size / 1e6
+        medians = "".join(f" {median:.2f} |" for median in np.median(seconds, axis=0))
+        print(f"| {kind} | {size:.0f} |{medians}")
 
 
 if __name__ == "__main__":

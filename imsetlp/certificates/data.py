@@ -25,7 +25,7 @@ from imsetlp.scores.vectors import DataVector
 Source: TypeAlias = Table | DataVector | LocalScores
 
 _KINDS = {Table: "table", DataVector: "data vector", LocalScores: "list of scores"}
-_LAYOUT = {"encoding", "delimiter", "decimal", "sheet", "header", "skip_rows"}
+_LAYOUT = {"encoding", "delimiter", "decimal", "sheet", "header", "skip_rows", "skip_last"}
 _DIFFERENT = "these are not the data that the certificate is for"
 
 
@@ -108,7 +108,7 @@ def _scores(data: object, path: Path | None, options: dict[str, Any]) -> Source 
 
 def _table(data: object, record: Data, options: dict[str, Any]) -> Source:
     # The digest decides what is data. A record with no weighting is from when all were counts.
-    defaults: dict[str, Any] = {"skip_rows": 0, "weighting": "counts"}
+    defaults: dict[str, Any] = {"skip_rows": 0, "skip_last": 0, "weighting": "counts"}
     reading = {} if isinstance(data, Table) else defaults | record["reading"]
     try:
         table = read_table(data, "any", **reading | options)

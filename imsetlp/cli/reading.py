@@ -106,6 +106,7 @@ def reading_options(command: Command) -> Command:
             "--header", metavar="auto|none|LINE", callback=_header, help="The line of the names."
         ),
         click.option("--skip-rows", type=int, metavar="K", help="Skip K rows under the names."),
+        click.option("--skip-last", type=int, metavar="K", help="Skip the last K rows."),
         click.option("--delimiter", metavar="CHAR", help="The delimiter, or tab or space."),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         click.option("--encoding", metavar="NAME", help="The encoding of a text file."),

@@ -30,9 +30,9 @@ from imsetlp.data.header import (
     extent,
     first_row,
     names_of,
-    without_first_rows,
+    without_rows,
 )
-from imsetlp.data.labels import number_of
+from imsetlp.data.labels import label_of, number_of
 from imsetlp.data.options import Settings
 from imsetlp.data.table import check_columns, check_states
 from imsetlp.errors import InputError
@@ -53,7 +53,7 @@ def read_delimited(
     delimiter = settings.get("delimiter") or delimiter_of(opening)
     if "delimiter" not in settings and is_split_by_spaces(opening, delimiter):
         delimiter = " "
-    text = without_padding(text, delimiter)
+    text = _without_last_lines(without_padding(text, delimiter), delimiter, settings)
 
     header, skipped = settings.get("header"), settings.get("skip_rows", 0)
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8")
@@ -111,6 +111,15 @@ def _holds_labels(cells: list[str], decimal: str | None, gaps: list[str]) -> boo
 def _holds_word(text: bytes, word: str) -> bool:
     spelt = re.escape(word.encode())
     return bool(re.search(rb"%b(?<![\w#<]%b)(?!\w)" % (spelt, spelt), text))
+
+
+def _without_last_lines(text: bytes, delimiter: str, settings: Settings) -> bytes:
+    """Footnotes go before parsing, since they need not have a cell for each column."""
+    if not (count := settings.get("skip_last")):
+        return text
+    lines = text.splitlines()
+    filled = [k for k, line in enumerate(lines) if line.strip(f'{delimiter} \t"'.encode())]
+    return b"\n".join(lines[: filled[-count] if count < len(filled) else 0])
 
 
 def _offset(text: bytes, line: int) -> int:
@@ -181,7 +190,8 @@ class _Parser:
             raise InputError(f"a row may be one that {_UNCLOSED}: {error}") from None
         if not table.num_rows:
             return [], uneven
-        _check_closed(text, table.column(width - 1))
+        if not uneven:
+            _check_closed(text, self.delimiter, table.column(width - 1))
         return mapped(
             _text_cells, zip(self.names, table.columns, strict=True), self.threads
         ), uneven
@@ -214,7 +224,8 @@ class _Parser:
         return InputError(
             f"line {line} has {rows[row]} {'cell' if rows[row] == 1 else 'cells'} "
             f"where {extent(self.names)} are expected, split at {self.delimiter!r}; "
-            f"mend the row ({DELIMITER_ADVICE}, --header the line of the names)"
+            f"mend the row ({DELIMITER_ADVICE}, --header the line of the names, and "
+            "--skip-last the number of lines in a footnote)"
         )
 
 
@@ -230,11 +241,11 @@ def _has_empty_row(columns: list[Cells]) -> bool:
     return all((empty := empty & cells.empty).any() for cells in columns)
 
 
-def _check_closed(text: bytes, last_column: Any) -> None:
+def _check_closed(text: bytes, delimiter: str, last_column: Any) -> None:
     """Arrow takes all that follows an open quote in the last column for one cell."""
     last = last_column[-1].as_py()
     opened = f'"{last}'.encode() if isinstance(last, str) and re.search("[\r\n]", last) else b""
-    if opened and not text[-SAMPLE_SIZE:].rstrip().endswith(b'"'):
+    if opened and not text[-SAMPLE_SIZE:].rstrip(f"{delimiter} \t\r\n".encode()).endswith(b'"'):
         line = len(_LINE_END.findall(text)) - len(_LINE_END.findall(opened)) + 1
         raise InputError(f"line {line} {_UNCLOSED}")
 
@@ -251,14 +262,16 @@ def read_dat(text: bytes, settings: Settings, threads: int) -> Sheet:
     if not re.match(rb"\s*[^\s,;]+[,;]\S*\s*[\r\n]", text):
         settings = settings | {"delimiter": " "}
     sheet = read_delimited(text, settings, threads)
-    arities = [number_of(c.texts()[c.codes[0]]) if c.codes[0] >= 0 else 0 for c in sheet.columns]
-    whole = all(isinstance(arity, int) and arity > 0 for arity in arities)
-    if not whole or sheet.format["delimiter"] != " " or "skip_rows" in settings:
+    if sheet.format["delimiter"] != " " or "skip_rows" in settings:
         return sheet
-    rest = without_first_rows(sheet, 1)
+    first = [label_of(c.labels[c.codes[0]]) for c in sheet.columns if c.codes[0] >= 0]
+    arities = [int(label) for label in first if label.isdecimal() and int(label)]
+    if len(arities) < len(sheet.columns):
+        return sheet
+    rest = without_rows(sheet, 1)
     if any(cells.fractional for cells in rest.columns):
         return sheet
-    return replace(rest, columns=list(map(_with_arity, rest.columns, map(int, arities))))  # type: ignore[arg-type]
+    return replace(rest, columns=list(map(_with_arity, rest.columns, arities)))
 
 
 def _with_arity(cells: Cells, arity: int) -> Cells:

@@ -39,15 +39,23 @@ def delimiter_of(text: str) -> str:
 
 def is_split_by_spaces(text: str, delimiter: str) -> bool:
     """Whether the first lines are columns of words, as R's write.table writes them."""
-    lines = [line for line in text.split("\n")[:-1] if line.strip()][:SAMPLE_ROWS]
+    lines = [line for line in text.split("\n") if line.strip()]
+    whole = len(text) < SAMPLE_SIZE // 4  # Otherwise the last line may have been cut.
+    lines = lines[: min(SAMPLE_ROWS, len(lines) - (not whole))]
     if lines and _R_HEADER.fullmatch(lines[0]):
         return True
-    if len(lines) < 2 or delimiter in lines[0]:
+    if len(lines) < 2:
+        return False
+    # Tabs may do no more than align the names.
+    aligning = delimiter == "\t" and lines[0].count("\t") > 1 + lines[1].count("\t")
+    if delimiter in lines[0] and not aligning:
         return False
     names, *rows = (_WORD.findall(line) for line in lines)
     # A row may have one more word than the header, for its own name.
     aligned = len(set(map(len, rows))) == 1 and len(rows[0]) - len(names) in (0, 1)
     numbers = any(number_of(word) is not None for word in rows[0])
+    if all(number_of(line.strip(), ".") is not None for line in lines[1:]):  # Such as 1 000.
+        return False
     # Under a title come names. Two words in each row of a lone column are likely one label.
     plainly = numbers or (len(names) > 2 and delimiter not in lines[1])
     return aligned and len(names) > 1 and plainly and delimiter not in " ".join(rows[0])
@@ -93,7 +101,7 @@ def decimal_of(rows: list[Row], delimiter: str) -> str | None:
 
 def doubt_points(columns: list[Cells], text: bytes, delimiter: str) -> None:
     """Doubt 1.234 beside 987 in a file that could have decimal commas, if no point is a decimal."""
-    if delimiter in ", ":
+    if delimiter in ", " or _PLAIN_FRACTION.search(text, 0, text.rfind(b"\n", 0, SAMPLE_SIZE) + 1):
         return
     for cells in columns:
         if cells.fractional and (np.abs(cells.labels) < 1000).all():

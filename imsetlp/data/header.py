@@ -1,13 +1,15 @@
-"""Where the names and the data start: under any title, and above any further header rows."""
+"""Where the names and the data are, among titles, further header rows, totals and footnotes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from statistics import median_high
 
 import numpy as np
 
 from imsetlp.data.cells import Cells, Sheet
-from imsetlp.data.cleaning import MISSING_WORDS, PLACEHOLDERS
+from imsetlp.data.cleaning import MISSING_WORDS, PLACEHOLDERS, numbers_of
 from imsetlp.data.doubts import doubt
 from imsetlp.data.labels import label_of, number_of, quoted
 from imsetlp.errors import InputError
@@ -15,6 +17,7 @@ from imsetlp.errors import InputError
 Row = Sequence[str]
 SAMPLE_ROWS = 30
 _TITLE_ROWS = 5
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|average|mean):?")
 _MOST_HEADER_ROWS = 3
 # A label that is not seen again is remarkable if under one cell in so many is like that.
 _ROWS_TO_TELL = 20
@@ -91,10 +94,11 @@ def _first_values_are_names(columns: list[Cells]) -> bool:
     return repeats and all(cells.codes[0] not in cells.codes[1:] for cells in columns)
 
 
-def without_first_rows(sheet: Sheet, count: int) -> Sheet:
-    if not count:
+def without_rows(sheet: Sheet, first: int, last: int = 0) -> Sheet:
+    if not first and not last:
         return sheet
-    rest = np.arange(sheet.rows) >= count
+    rows = np.arange(sheet.rows)
+    rest = (rows >= first) & (rows < sheet.rows - last)
     return replace(sheet, columns=[replace(cells.at(rest), kept=None) for cells in sheet.columns])
 
 
@@ -157,3 +161,35 @@ def _starts_with_arity(cells: Cells) -> bool:
         and len(cells.labels) - 1 <= arity
         and (not cells.numeric or cells.labels.max() == arity)
     )
+
+
+def doubt_last_row(columns: list[Cells]) -> None:
+    """Doubt a row of totals, or a footnote, under the data."""
+    if len(columns) < 2 or len(columns[0].codes) < _ROWS_TO_TELL:
+        return
+    filled = [cells for cells in columns if cells.codes[-1] >= 0]
+    words = [
+        cells.labels[cells.codes[-1]]
+        for cells in filled
+        if not cells.numeric and not cells.declared and cells.codes[-1] not in cells.codes[:-1]
+    ]
+    sums = list(takewhile(_ends_with_sum, (cells for cells in filled if cells.numeric)))
+    if any(map(_TOTAL.fullmatch, words)) or len(sums) >= 2:
+        what = "totals"
+    elif filled == columns[:1] and words and " " in words[0] and len(columns) > 2:
+        what = f"a footnote ({quoted(words)})"
+    else:
+        return
+    raise doubt(
+        f"the last row looks like {what}; --skip-last (skip_last=) skips such rows, and "
+        "--skip-last 0 reads them as data",
+        skip_last=1,
+    )
+
+
+def _ends_with_sum(cells: Cells) -> bool:
+    values = numbers_of(cells)
+    above, last = values[:-1], values[-1]
+    if not np.isfinite(last) or np.isinf(above).any():
+        return False
+    return bool(np.count_nonzero(above > 0) > 2 and np.isclose(np.nansum(above), last))

@@ -20,6 +20,8 @@ _NEARLY_ALL = 0.8
 _MANY_LABELS = 100
 # Words in no more than this share of a column of whole numbers are slips.
 _RARE = 0.01
+# Words in up to this share of the labels may be slips among measurements.
+_SPOILT = 0.15
 # The codes of a sampled network stay below this, and use this share of their range.
 _LARGEST_CODE, _DENSE = 200, 0.6
 _SUGGESTED_INTERVALS = 3
@@ -172,19 +174,21 @@ def _folded(label: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
-def _loose_numbers(cells: Cells) -> list[int | float | None]:
+def _loose_numbers(labels: list[str]) -> list[int | float | None]:
     """The number in each label, allowing for a unit and either decimal mark."""
-    bare = [label.strip(_UNITS) for label in cells.labels]
+    bare = [label.strip(_UNITS) for label in labels]
     return [number_of(label, ".") or number_of(label.replace(",", ".")) for label in bare]
 
 
 def _are_spoilt_numbers(cells: Cells) -> bool:
-    return _loose_numbers(cells).count(None) <= min(FEW_STATES, len(cells.labels) // 2)
+    labels = cells.labels[:_MANY_LABELS].tolist()
+    return _loose_numbers(labels).count(None) <= len(labels) * _SPOILT
 
 
 def _doubt_stray_words(cells: Cells) -> None:
     """Doubt a word among measurements, or a rare one among whole numbers; 1, 2, more is fine."""
-    labels, numbers = cells.texts(), _loose_numbers(cells)
+    labels = cells.texts()
+    numbers = _loose_numbers(labels)
     words = [code for code, number in enumerate(numbers) if number is None]
     measured = len(labels) - len(words) > FEW_STATES or any(n % 1 for n in numbers if n)
     if measured and not words:
@@ -202,7 +206,9 @@ def _doubt_stray_words(cells: Cells) -> None:
     signs = all(labels[code] in _SIGNS for code in words)
     if strays and (rare or signs or (measured and 2 * len(words) <= len(labels))):
         found = [labels[code] for code in strays]
-        listable = len(found) <= FEW_STATES and not any("," in word for word in found)
+        # Several words with digits, such as (0.5) or <3, are numbers in another notation.
+        notation = sum(any(map(str.isdigit, word)) for word in found) > 1
+        listable = len(found) <= FEW_STATES and not notation and "," not in "".join(found)
         raise doubt(
             f"column {cells.name!r} holds {quoted(found, 3)} ({cells.first_row(strays[0])}) "
             f"among numbers; --na (na=) says what means missing, {_KEEP}",

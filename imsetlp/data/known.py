@@ -80,7 +80,7 @@ def read_known(
     source = Source(_frame_of(data) if isinstance(data, Table) else data)
     name = data.source if isinstance(data, Table) else source.name
     if isinstance(data, Table):
-        settings.setdefault("skip_rows", 0)
+        settings = Settings(skip_rows=0, skip_last=0) | settings
         if data.weights is not None and "weights" not in settings:
             settings |= {"weights": data.weights, "weighting": "counts"}
     if known["weights"]:  # A record with no weighting is from when all weights were counts.

@@ -79,8 +79,10 @@ def _matrix_in(sheet: Sheet, settings: Settings) -> tuple[list[str], NDArray[np.
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)  # One triangle is enough.
     if not (np.allclose(matrix, matrix.T, rtol=1e-6, atol=0) and (matrix.diagonal() > 0).all()):
         return None
-    # A few rows of codes may be symmetric by chance.
-    plainly = labelled or "sample_size" in settings or any(cells.fractional for cells in columns)
+    # A few rows of codes, or two rows of anything, may be symmetric by chance.
+    telling = len(names) > 2 or (matrix.diagonal() == 1).all()
+    fractional = any(cells.fractional for cells in columns)
+    plainly = labelled or "sample_size" in settings or (telling and fractional)
     return (names, matrix) if plainly else None
 
 

@@ -40,6 +40,7 @@ class ReadingOptions(TypedDict, total=False):
     sheet: str | int | None
     header: bool | int | None
     skip_rows: int | None
+    skip_last: int | None
 
 
 class Settings(TypedDict, total=False):
@@ -63,6 +64,7 @@ class Settings(TypedDict, total=False):
     sheet: str
     header: int  # The line of the names, from 1; 0 if there is none.
     skip_rows: int
+    skip_last: int
 
 
 def checked(options: Mapping[str, object]) -> Settings:
@@ -175,4 +177,5 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "sheet": (_text, "a sheet's name, or its number from 1"),
     "header": (_header, "the line of the names, counted from 1, or none (False)"),
     "skip_rows": (_at_least(0), "the number of rows to skip under the header"),
+    "skip_last": (_at_least(0), "the number of rows to skip at the end"),
 }

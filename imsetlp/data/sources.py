@@ -14,7 +14,7 @@ from imsetlp.data import programs
 from imsetlp.data.cells import Sheet, arrow_cells, with_unseen_states
 from imsetlp.data.delimited import read_dat, read_delimited
 from imsetlp.data.files import STANDARD_INPUT, as_utf8, contents, extension
-from imsetlp.data.header import doubt_first_rows, without_first_rows
+from imsetlp.data.header import doubt_first_rows, doubt_last_row, without_rows
 from imsetlp.data.labels import label_of, quoted
 from imsetlp.data.matrices import rows_or_matrix, tetrad_matrix
 from imsetlp.data.options import Settings
@@ -67,13 +67,15 @@ class Source:
         if sheet is None:
             sheet = self._text_sheet(settings, threads, labelled)
         else:
-            sheet = without_first_rows(sheet, settings.get("skip_rows", 0))
+            sheet = without_rows(sheet, settings.get("skip_rows", 0), settings.get("skip_last", 0))
         if not sheet.rows:
             raise InputError("there are no rows")
-        if "skip_rows" in settings:
-            sheet = replace(sheet, format=sheet.format | {"skip_rows": settings["skip_rows"]})
-        else:
+        if "skip_rows" not in settings:
             doubt_first_rows(sheet.columns)
+        if "skip_last" not in settings:
+            doubt_last_row(sheet.columns)
+        skipped = {key: count for key, count in settings.items() if key.startswith("skip_")}
+        sheet = replace(sheet, format=sheet.format | skipped)
         return sheet if sheet.sample_size else rows_or_matrix(sheet, settings)
 
     @cached_property

@@ -126,6 +126,15 @@ def test_rows_between_the_names_and_the_data_are_never_read_silently(
     assert read_table(path, skip_rows=0, discrete=columns, blanks=True).rows == ROWS + len(extra)
 
 
+@pytest.mark.parametrize("last", ["{age},{dose},,", "1,2,,Total", "Source: the clinic,,,"])
+def test_totals_and_footnotes_are_never_read_silently(patients, saved, last):
+    footer = last.format(age=patients.age.sum(), dose=patients.dose.sum())
+    path = saved(f"{patients.to_csv(index=False)}\n{footer}\n,,,\n")
+    assert pasted(refusal(path, blanks=True))["skip_last"] == 1
+    assert contents(read_table(path, skip_last=1)) == contents(read_table(patients))
+    assert read_table(patients, skip_last=2).rows == ROWS - 2
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_rare_states_in_the_first_row_are_data(seed):
     labels = np.random.default_rng(seed).integers(0, 18, (25, 2))

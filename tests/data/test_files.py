@@ -192,6 +192,11 @@ def test_no_such_file(tmp_path):
     assert "cannot read" in refusal(tmp_path)
 
 
+def test_names_aligned_by_tabs_over_rows_aligned_by_spaces(saved):
+    path = saved('a\tb\tc\td\n1   2  3\t"x y"\n1   3  3\t"z"\n')
+    assert states(path) == {"a": ("1",), "b": ("2", "3"), "c": ("3",), "d": ("x y", "z")}
+
+
 def test_header(saved):
     assert states(saved("x,u\ny,u\n"), header=False) == {"0": ("x", "y"), "1": ("u",)}
     assert states(saved("x,u\nx,u\n"), header=True) == {"x": ("x",), "u": ("u",)}

@@ -143,3 +143,19 @@ def test_a_matrix_is_never_taken_for_rows(chain, saved):
     assert "more than 3 rows" in refusal(matrix, sample_size=3)
     matrix.iloc[0, 2] = matrix.iloc[2, 0] = -0.9
     assert "semidefinite" in refusal(matrix, sample_size=50)
+
+
+def test_a_certificate_reads_its_table_again_in_the_same_way(saved, tmp_path):
+    chance = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "id": range(60),
+            "size": chance.choice(["low", "high"], 60),
+            "mark": chance.choice(["1", "2", "3", "?"], 60),
+            "w": chance.uniform(500, 900, 60),
+        }
+    )
+    path, proof = saved(frame.to_csv(index=False) + "Source: a survey\n"), tmp_path / "proof.json"
+    scale = {"ordinal": "size", "states": {"size": ["low", "mid", "high"]}}
+    imsetlp.learn(path, certificate=proof, weights="w", missing="drop", skip_last=1, **scale)
+    assert imsetlp.verify(path, proof)
