@@ -40,6 +40,7 @@ from .result import load as load
 from .runtime.watch import Progress as Progress
 from .scores.custom import LocalScore as LocalScore
 from .scores.custom import SetScore as SetScore
+from .scores.defaults import DefaultScore as DefaultScore
 from .scores.discrete.dirichlet import K2 as K2
 from .scores.discrete.dirichlet import BDeu as BDeu
 from .scores.discrete.dirichlet import BDs as BDs
@@ -51,6 +52,7 @@ from .scores.gaussian.bge import BGe as BGe
 from .scores.likelihood import AIC as AIC
 from .scores.likelihood import BIC as BIC
 from .scores.likelihood import LogLikelihood as LogLikelihood
+from .scores.mixed.criterion import Mixed as Mixed
 from .scores.structure import StructurePrior as StructurePrior
 from .scores.vectors import DataVector as DataVector
 from .study.bootstrap.result import Bootstrap as Bootstrap

@@ -10,6 +10,7 @@ from imsetlp.formats import EVALUATION
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.interop.graphs import GraphSource, read_graph
+from imsetlp.interop.tables import with_isolated
 from imsetlp.names import places
 from imsetlp.report.text import evaluation_summary
 from imsetlp.scores.catalogue import Score, read_and_resolve
@@ -70,7 +71,7 @@ def log_bayes_factor(
 
     >>> data = {"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}
     >>> round(log_bayes_factor(data, "[rain][wet|rain]", "[rain][wet]"), 2)
-    13.02
+    10.01
     """
     first, second = evaluate_each(data, [graph, other], score=score, **reading)
     return first.log_bayes_factor(second)
@@ -81,7 +82,7 @@ def evaluate_each(
 ) -> list[Evaluation]:
     dags = [read_graph(graph) for graph in graphs]
     table, criterion = read_and_resolve(data, score, **reading)
-    return [evaluation_of(table, criterion, dag) for dag in dags]
+    return [evaluation_of(table, criterion, with_isolated(dag, table.names)) for dag in dags]
 
 
 def evaluation_of(table: Table, criterion: Criterion, dag: DAG) -> Evaluation:

@@ -35,7 +35,7 @@ def score_json(run, tmp_path):  # noqa: F811
 
 
 def test_the_score_is_the_sum_of_its_families():
-    evaluation = evaluate(FRAME, MODEL)
+    evaluation = evaluate(FRAME, MODEL, score="bdeu")
     expected = {v: slow_bdeu(FRAME, v, parents) for v, parents in PARENTS.items()}
     assert evaluation.by_node == pytest.approx(expected)
     assert evaluation.score == pytest.approx(sum(expected.values()))
@@ -55,7 +55,7 @@ def test_a_graph_comes_in_many_forms(tmp_path):
 
 def test_the_bayes_factor_leaves_out_the_structure_prior():
     expected = slow_bdeu(FRAME, "X2", ["X0", "X1"]) - slow_bdeu(FRAME, "X2", [])
-    for score in None, BDeu(structure_prior=StructurePrior(5)):
+    for score in "bdeu", BDeu(structure_prior=StructurePrior(5)):
         assert log_bayes_factor(FRAME, MODEL, "[X0][X1][X2]", score=score) == pytest.approx(
             expected
         )
@@ -99,8 +99,12 @@ def test_the_command_passes_on_the_priors(score_json):
     means = [f"--prior-mean={name}=2" for name in frame]
     record = score_json(frame, MODEL, "--prior-variance", 1, *means)
     assert record["by_node"] == pytest.approx(expected.by_node)
-    record = score_json(frame, MODEL, "--edge-prior", "X2", "X0", 0.5)
-    assert record["score"] == pytest.approx(evaluate(frame, MODEL).score)
+    record, default = (
+        score_json(frame, MODEL, "--edge-prior", "X2", "X0", 0.5),
+        evaluate(frame, MODEL),
+    )
+    # The other edge keeps the default cost.
+    assert record["score"] == pytest.approx(default.score - default.log_prior / 2)
     assert "--ess does not apply" in score_json(frame, MODEL, "--score", "bge", "--ess", 1)
 
 

@@ -44,11 +44,13 @@ def test_the_methods_agree_on_tables(seed):
 
 def test_more_than_64_variables():
     frame = random_table(0, 70, rows=300, arities=(2,))
-    result = learn(frame, max_parents=2)
+    result = learn(frame, max_parents=2, score="bdeu")
     assert result.status == "optimal"
     assert rescored(frame, result) == pytest.approx(result.score)
     reversed_names = frame.set_axis(frame.columns[::-1], axis=1)
-    assert learn(reversed_names, max_parents=2).score == pytest.approx(result.score, abs=1e-6)
+    assert learn(reversed_names, max_parents=2, score="bdeu").score == pytest.approx(
+        result.score, abs=1e-6
+    )
 
 
 def test_a_tree_on_80_variables_is_the_best_spanning_forest():
@@ -58,7 +60,7 @@ def test_a_tree_on_80_variables_is_the_best_spanning_forest():
     alone = {name: slow_bdeu(frame, name, []) for name in frame}
     gain = [[slow_bdeu(frame, a, [b]) - alone[a] if a < b else 0 for b in frame] for a in frame]
     best = sum(alone.values()) - minimum_spanning_tree(-np.maximum(gain, 0)).sum()
-    assert learn(frame, max_parents=1).score == pytest.approx(best, abs=1e-6)
+    assert learn(frame, max_parents=1, score="bdeu").score == pytest.approx(best, abs=1e-6)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -75,9 +77,9 @@ def test_ties_break_alike_whatever_the_order_and_the_threads(method):
 def test_a_declared_state_counts_even_if_unseen():
     frame = random_table(0, 3)
     wider = frame.assign(X0=frame.X0.cat.add_categories([7]))
-    result = learn(wider)
+    result = learn(wider, score="bdeu")
     assert result.score == pytest.approx(rescored(wider, result))
-    assert result.score < learn(frame).score
+    assert result.score < learn(frame, score="bdeu").score
 
 
 def test_arrays_and_integer_names():

@@ -31,7 +31,7 @@ def halt_at_report(monkeypatch, field, count):
 
 def test_a_stop_before_scoring_gives_the_empty_network_and_no_bound():
     frame = random_table(0, 8)
-    result = learn(frame, time_limit=0)
+    result = learn(frame, time_limit=0, score="bdeu")
     assert (result.status, result.bound, result.gap) == ("time_limit", None, None)
     assert result.score == pytest.approx(rescored(frame, result))
     assert result.to_dict()["gap"] is None
@@ -40,7 +40,7 @@ def test_a_stop_before_scoring_gives_the_empty_network_and_no_bound():
 def test_a_stop_during_scoring_gives_a_network_from_a_lower_limit(monkeypatch):
     frame = random_table(0, 22, rows=500)
     halt_at_report(monkeypatch, "score", 1)
-    result = learn(frame, max_parents=None, time_limit=1000)
+    result = learn(frame, max_parents=None, time_limit=1000, score="bdeu")
     assert (result.status, result.bound) == ("time_limit", None)
     assert result.dag.arrows
     assert result.score == pytest.approx(rescored(frame, result))
@@ -49,9 +49,9 @@ def test_a_stop_during_scoring_gives_a_network_from_a_lower_limit(monkeypatch):
 @pytest.mark.parametrize(("method", "count"), [("ilp", 1), ("ilp", 3), ("ilp", 5), ("dp", 1)])
 def test_a_stop_during_the_search_brackets_the_optimum(monkeypatch, method, count):
     frame = random_table(1, 21, rows=2000, noise=0.15)
-    best = learn(frame, max_parents=3).score
+    best = learn(frame, max_parents=3, score="bdeu").score
     halt_at_report(monkeypatch, "bound", count)
-    result = learn(frame, max_parents=3, method=method, time_limit=1000)
+    result = learn(frame, max_parents=3, method=method, time_limit=1000, score="bdeu")
     assert result.status == "time_limit"
     assert result.score - 1e-6 <= best <= result.bound
     assert result.score == pytest.approx(rescored(frame, result))
@@ -104,7 +104,7 @@ def test_scores_that_cannot_fit_are_refused_with_a_limit_that_would(monkeypatch)
 
 def test_a_dynamic_programme_that_cannot_fit_is_refused():
     with pytest.raises(InputError, match="--method ilp"):
-        learn(random_table(0, 70, rows=50), max_parents=2, method="dp")
+        learn(random_table(0, 70, rows=50), max_parents=2, method="dp", score="bdeu")
 
 
 def test_a_search_that_outgrows_memory_returns_its_best_network(monkeypatch):

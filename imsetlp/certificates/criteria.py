@@ -40,7 +40,7 @@ def criterion_of(record: dict[str, Any]) -> Criterion:
     """The inverse of `whole_record`."""
     settings = dict(record)
     for key, value in record.items():
-        if isinstance(value, str) and key not in ("name", "case_weights"):
+        if isinstance(value, str) and key not in ("name", "case_weights", "description"):
             raise InputError(f"the criterion's {key!r:.40} must be given whole, not as a file")
         if key == "prior_network":
             settings[key] = DiscreteNetwork(**value)

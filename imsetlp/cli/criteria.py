@@ -40,7 +40,7 @@ _BY_NAME: dict[str, Any] = {"metavar": "X|NAME=X", "multiple": True, "callback":
 _NUMBER: dict[str, Any] = {"metavar": "X", "type": float}
 _FILE: dict[str, Any] = {"metavar": "FILE"}
 PARAMETERS: dict[str, tuple[dict[str, Any], str]] = {
-    "ess": (_NUMBER, "bdeu, bde, bds, lml: the equivalent sample size.  [default: 1]"),
+    "ess": (_NUMBER, "bdeu, bde, bds, lml, mixed: the equivalent sample size.  [default: 1]"),
     "prior_network": (_FILE, "bde: the prior network, as a BIF file."),
     "prior_smoothing": (_NUMBER, "bde: the share of the uniform distribution to mix in."),
     "numbered_states": (
@@ -59,14 +59,18 @@ PARAMETERS: dict[str, tuple[dict[str, Any], str]] = {
     "prior_variance": (_BY_NAME, "bge.  [default: the sample variances]"),
     "prior_covariance": (_FILE, "bge: the prior covariance, as a labelled CSV matrix."),
     "prior_scale": (_FILE, "bge: the matrix T, in the same form."),
+    "normal_scores": (
+        {"is_flag": True, "default": None},
+        "The default, or mixed: score the ranks of the measurements, for skewed columns.",
+    ),
 }
 _EDGE: dict[str, Any] = {"type": (str, str, float), "multiple": True}
 _OPTIONS = [
     click.option(
         "--score",
         metavar="NAME",
-        help="bdeu, bde, lml, bge, bic, aic, loglik, qnml, k2, bds or fnml.  "
-        "[default: bdeu for categories, bge for measurements, bic for both]",
+        help="bdeu, bde, lml, bge, mixed, bic, aic, loglik, qnml, k2, bds or fnml.  "
+        "[default: bdeu, bge or mixed, as suits the table, with a cost on each edge]",
     ),
     *(
         click.option(f"--{name.replace('_', '-')}", help=text, **form)
@@ -81,6 +85,7 @@ _OPTIONS = [
 def _criterion(options: dict[str, Any]) -> object:
     """Take the criterion's options out of `options`. None if they say nothing."""
     from imsetlp.scores.catalogue import criterion_named, criterion_taking
+    from imsetlp.scores.defaults import DefaultScore
     from imsetlp.scores.structure import StructurePrior
 
     name, cost = options.pop("score"), options.pop("edge_cost")
@@ -89,9 +94,15 @@ def _criterion(options: dict[str, Any]) -> object:
         _each_once([((a, b), p) for a, b, p in options.pop(key)])
         for key in ("edge_prior", "arrow_prior")
     )
-    prior = StructurePrior(cost or 0, edges, arrows) if cost or edges or arrows else None
+    prior = None
+    if cost is not None:
+        prior = StructurePrior(cost, edges, arrows)
+    elif edges or arrows:
+        prior = StructurePrior(edges=edges, arrows=arrows)
     if name is not None:
         return criterion_named(name.lower(), structure_prior=prior, **given)
+    if given.keys() == {"normal_scores"}:
+        return DefaultScore(structure_prior=prior, normal_scores=True)
     return criterion_taking(structure_prior=prior, **given) if given else prior
 
 

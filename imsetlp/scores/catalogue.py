@@ -4,32 +4,36 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, Unpack
 
-from imsetlp.data import ReadingOptions, Table, read_table
+from imsetlp.data import Accepts, ReadingOptions, Table, read_table
 from imsetlp.errors import InputError, check_choice, located
-from imsetlp.scores.columns import are_discrete, with_states
+from imsetlp.scores.columns import with_states
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.custom import LocalScore, SetScore, from_function
+from imsetlp.scores.defaults import DefaultScore
 from imsetlp.scores.discrete.dirichlet import K2, BDeu, BDs
 from imsetlp.scores.discrete.nml import FNML, QNML
 from imsetlp.scores.discrete.potentials import LML
 from imsetlp.scores.discrete.prior_network import BDe
 from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.likelihood import AIC, BIC, LogLikelihood
+from imsetlp.scores.mixed.criterion import Mixed
+from imsetlp.scores.mixed.scales import with_scales
 from imsetlp.scores.records import NOT_SAVED, REMARKS, is_not_saved
 from imsetlp.scores.structure import StructurePrior
 
 # A structure prior alone goes with the default criterion for the data.
-Score: TypeAlias = Criterion | StructurePrior | str | Callable[..., float] | None
+Score: TypeAlias = Criterion | DefaultScore | StructurePrior | str | Callable[..., float] | None
 
 CRITERIA: dict[str, type[Criterion]] = {
-    kind.name: kind for kind in (BDeu, BDe, LML, BGe, BIC, AIC, LogLikelihood, QNML, K2, BDs, FNML)
+    kind.name: kind
+    for kind in (BDeu, BDe, LML, BGe, Mixed, BIC, AIC, LogLikelihood, QNML, K2, BDs, FNML)
 }
 
 
 def criterion_named(name: str, **parameters: Any) -> Criterion:
     kind = CRITERIA[check_choice("score", name, CRITERIA)]
-    for unknown in sorted(parameters.keys() - _parameters(kind)):
-        raise InputError(f"{_option(unknown)} does not apply to the score {name}")
+    if unknown := parameters.keys() - _parameters(kind):
+        raise InputError(f"{_option(min(unknown))} does not apply to the score {name}")
     return kind(**parameters)
 
 
@@ -50,7 +54,7 @@ def criterion_from_settings(record: Mapping[str, Any] | None) -> Criterion:
         parameters = {key: value for key, value in record.items() if key not in REMARKS}
         if (name := record["name"]) in (SetScore.name, LocalScore.name):
             raise InputError(f"the result does not hold its {name}; give a --score (score=)")
-        for key in filter(lambda key: is_not_saved(parameters[key]), parameters):
+        if key := next((key for key, value in parameters.items() if is_not_saved(value)), None):
             raise InputError(
                 f"the result does not hold its {key.replace('_', ' ')} "
                 f"({parameters[key][NOT_SAVED]}); give --score {name} again, with "
@@ -68,18 +72,22 @@ def criterion_from_settings(record: Mapping[str, Any] | None) -> Criterion:
 def read_and_resolve(
     data: object, score: Score, threads: int | None = None, **reading: Unpack[ReadingOptions]
 ) -> tuple[Table, Criterion]:
-    """Read a table, and settle the criterion for it.
+    """Read a table, and settle the criterion for it."""
+    return resolve(read_table(data, accepted_by(score), threads=threads, **reading), score)
 
-    By default, categories take BDeu, measurements BGe, and mixed data conditional Gaussian BIC.
-    """
-    if score is None or isinstance(score, StructurePrior):
-        table = read_table(data, "any", threads=threads, **reading)
-        discrete = are_discrete(table)
-        name = "bdeu" if discrete.all() else "bic" if discrete.any() else "bge"
-        criterion = criterion_named(name, structure_prior=score)
-    else:
-        criterion = as_criterion(score)
-        table = read_table(data, criterion.accepts, threads=threads, **reading)
+
+def accepted_by(score: Score) -> Accepts:
+    """The kind of column as which a table is read for this score."""
+    chosen = _chosen(score)
+    return "any" if isinstance(chosen, DefaultScore) else chosen.accepts
+
+
+def resolve(table: Table, score: Score) -> tuple[Table, Criterion]:
+    """Settle the criterion for a table that has no blanks. The table may gain states or notes."""
+    if isinstance(criterion := _chosen(score), DefaultScore):
+        with located(table.source):
+            table = with_scales(table)
+            criterion = criterion.for_table(table)
     table = with_states(table, criterion.prior_states())
     with located(table.source):
         if criterion.structure_prior:
@@ -87,8 +95,10 @@ def read_and_resolve(
         return table, criterion.for_table(table)
 
 
-def as_criterion(score: Criterion | str | Callable[..., float]) -> Criterion:
-    if isinstance(score, Criterion):
+def _chosen(score: Score) -> Criterion | DefaultScore:
+    if score is None or isinstance(score, StructurePrior):
+        return DefaultScore(structure_prior=score)
+    if isinstance(score, Criterion | DefaultScore):
         return score
     if isinstance(score, type):
         raise InputError(f"score= takes an object such as {score.__name__}(), not its class")

@@ -1,8 +1,10 @@
 """Parts of a table, as the criteria need them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,6 +14,25 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.names import in_order, places
 from imsetlp.runtime.arrays import Flags, Floats
+
+Derived = TypeVar("Derived", bound=Callable[..., Any])
+
+
+def once_per_table(derive: Derived) -> Derived:
+    """Remember `derive(table, *keys)` for as long as the table lives.
+
+    What it returns must not refer to the table, or the table would live for ever.
+    """
+    known: WeakKeyDictionary[Table, dict[tuple[object, ...], Any]] = WeakKeyDictionary()
+
+    @functools.wraps(derive)
+    def remembered(table: Table, *keys: object) -> Any:
+        own = known.setdefault(table, {})
+        if keys not in own:
+            own[keys] = derive(table, *keys)
+        return own[keys]
+
+    return cast(Derived, remembered)
 
 
 def part_of(table: Table, members: Iterable[int]) -> Table:
@@ -38,6 +59,11 @@ def states_in(table: Table) -> dict[str, tuple[str, ...]]:
 
 def weights_of(table: Table) -> Floats:
     return np.ones(table.rows) if table.weights is None else table.weights
+
+
+def state_counts(table: Table, column: DiscreteColumn) -> Floats:
+    """The weight of the rows in each state."""
+    return np.bincount(column.codes, table.weights, len(column.states)).astype(np.float64)
 
 
 def named(table: Table, members: Iterable[int]) -> str:

@@ -20,6 +20,7 @@ from imsetlp.scores.extensions import (
     one_by_one,
     remembered,
 )
+from imsetlp.scores.gaussian.gram import DeterminantForm
 from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.records import recorded
 from imsetlp.scores.set_function import SetValues
@@ -36,6 +37,8 @@ class Criterion(ABC):
     """
 
     structure_prior: StructurePrior | None = dataclasses.field(default=None, kw_only=True)
+    # True if `DefaultScore` chose it. Its prior is then meant for the graph, and not for a fit.
+    default: bool | None = dataclasses.field(default=None, kw_only=True, repr=False)
 
     name: ClassVar[str]
     accepts: ClassVar[Accepts]
@@ -100,8 +103,21 @@ class Criterion(ABC):
         """The name and the parameters, for the record in a result."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
         record = {key: recorded(value) for key, value in values.items() if value is not None}
-        remark = {} if self.score_equivalent else {"score_equivalent": False}
-        return {"name": self.name, **record, **remark}
+        if not self.score_equivalent:
+            record["score_equivalent"] = False
+        if self.structure_prior:
+            record["description"] = self.description()
+        return {"name": self.name, **record}
+
+    def description(self) -> str:
+        """The criterion and its priors, in part of a line."""
+        fields = [field.name for field in dataclasses.fields(self) if field.repr]
+        values = {key: getattr(self, key) for key in fields}
+        shown = [f"{key} {value:g}" for key, value in values.items() if type(value) is float]
+        shown += [key.replace("_", " ") for key, value in values.items() if value is True]
+        prior = f" with {self.structure_prior.description()}" if self.structure_prior else ""
+        name = f"default {self.name}" if self.default else self.name
+        return name + (f" ({', '.join(shown)})" if shown else "") + prior
 
     def _keep(self, **checked: object) -> None:
         """Replace parameters, as they were given, by their checked form."""
@@ -139,6 +155,10 @@ class SetFunction(Criterion):
         subsets = subsets_of(len(table.columns), max_parents + 1)
         values = SetValues(subsets, self.set_values(table, subsets, watch))
         return lambda child: values.family_scores(child, watch.stop)
+
+    def determinant_form(self, table: Table) -> DeterminantForm | None:
+        """ť as log determinants of one matrix, if it has that form on this table."""
+        return None
 
     def extended_values(self, table: Table, watch: Watch) -> ExtendedValues:
         """ť on demand: of a set with each of many other columns."""

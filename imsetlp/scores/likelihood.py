@@ -17,7 +17,7 @@ from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.batches import LONGEST_BATCH, batches, for_batches
-from imsetlp.scores.columns import are_discrete, named, part_of, weights_of
+from imsetlp.scores.columns import are_discrete, named, once_per_table, part_of, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.discrete.cells import CellSum, count_cells, walk_seconds
@@ -28,14 +28,9 @@ from imsetlp.scores.gaussian.conditional import (
     weighted_log_determinant,
     weighted_log_determinants,
 )
-from imsetlp.scores.gaussian.determinants import (
-    collinear_core,
-    determinant_seconds,
-    extended_log_determinants,
-    log_determinant,
-    log_determinants,
-)
-from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
+from imsetlp.scores.gaussian.determinants import determinant_seconds
+from imsetlp.scores.gaussian.gram import DeterminantForm, Gram
+from imsetlp.scores.gaussian.moments import refuse_constants, table_moments, table_scatter
 from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.subsets import Subsets, count_subsets, subsets_of
 
@@ -58,16 +53,23 @@ class PenalisedLikelihood(SetFunction):
     def forbidden_arrows(self, table: Table) -> Flags:
         return np.outer(are_discrete(table), ~are_discrete(table))
 
+    def determinant_form(self, table: Table) -> DeterminantForm | None:
+        """M is the covariance, which may be singular. None unless all columns are measurements."""
+        if are_discrete(table).any():
+            return None
+        n, total = len(table.columns), _total(table)
+        by_size = self._gaussian_part(total, 0.0, np.arange(n + 1), 1.0)
+        return DeterminantForm(_covariance(table), by_size, np.zeros(n), np.full(n + 1, total / 2))
+
     def set_values(self, table: Table, subsets: Subsets, watch: Watch) -> Floats:
         if (discrete := are_discrete(table)).all():
             return self._cell_sum(table).of_all(table, subsets, watch)
         if discrete.any():
             return self._mixed_values(table, subsets, watch)
-        total, _, scatter = table_moments(table)
-        values = log_determinants(scatter / total, subsets, watch)
+        total, values = _total(table), _covariance(table).of_all(subsets, watch)
         # A set of as many columns as rows is singular, whatever rounding says.
         values[subsets.first[min(_rows(table), subsets.max_size + 1)] :] = np.nan
-        if len(singular := np.flatnonzero(np.isnan(values))):
+        if len(singular := np.flatnonzero(np.isnan(values))) and not watch.stopped:
             _refuse_singular(table, subsets.members(singular[:1])[0].tolist())
         for size, own in batches(subsets, watch):
             values[own] = self._gaussian_part(total, total * values[own], size, 1.0)
@@ -76,8 +78,7 @@ class PenalisedLikelihood(SetFunction):
     def value(self, table: Table, members: Sequence[int]) -> float:
         discrete = are_discrete(table)
         if not discrete.any():
-            total, _, scatter = table_moments(table)
-            log_det = log_determinant(scatter / total, members)
+            total, log_det = _total(table), _covariance(table).of(members)
             if math.isnan(log_det) or len(members) >= _rows(table):
                 _refuse_singular(table, members)
             return float(self._gaussian_part(total, total * log_det, len(members), 1.0))
@@ -97,13 +98,12 @@ class PenalisedLikelihood(SetFunction):
             return self._cell_sum(table).extended(table)
         if discrete.any():
             return super().extended_values(table, watch)
-        total, _, scatter = table_moments(table)
-        covariance, rows = scatter / total, _rows(table)
+        total, covariance, rows = _total(table), _covariance(table), _rows(table)
 
         def extended(members: Members, extras: Ints) -> Floats:
-            log_dets = extended_log_determinants(covariance, members, extras)
-            for singular in extras[np.isnan(log_dets) | (len(members) + 1 >= rows)]:
-                _refuse_greed(table, joined(members, singular))
+            log_dets = covariance.extended(members, extras)
+            if len(singular := extras[np.isnan(log_dets) | (len(members) + 1 >= rows)]):
+                _refuse_greed(table, joined(members, singular[0]))
             return np.asarray(self._gaussian_part(total, total * log_dets, len(members) + 1, 1.0))
 
         return extended
@@ -209,6 +209,12 @@ def _total(table: Table) -> float:
     return float(mixed_rows(table).weight.sum()) if discrete.any() else table_moments(table).total
 
 
+@once_per_table
+def _covariance(table: Table) -> Gram:
+    units = np.full(len(table.columns), math.sqrt(_total(table)))
+    return table_scatter(table).scaled(units)
+
+
 def _rows(table: Table) -> int:
     return int(np.count_nonzero(weights_of(table)))
 
@@ -229,7 +235,7 @@ def _refuse_greed(table: Table, members: Sequence[int]) -> NoReturn:
 
 
 def _refuse_singular(table: Table, members: Sequence[int]) -> NoReturn:
-    core = collinear_core(table_moments(table).scatter, members)
+    core = _covariance(table).collinear_core(members)
     cause, advice = "are collinear", "--drop (drop=) one"
     if len(core) >= (rows := _rows(table)):
         cause, advice = f"fit {rows} rows exactly", f"give --max-parents {rows - 2}"

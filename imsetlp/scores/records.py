@@ -13,7 +13,7 @@ from imsetlp.scores.structure import StructurePrior
 # The only key of a parameter that is named but not saved. Its value is a file's name or a digest.
 NOT_SAVED = "not_saved"
 # The keys of a criterion's record that are not its parameters.
-REMARKS = ("name", "score_equivalent", "forbidden_arrows")
+REMARKS = ("name", "score_equivalent", "forbidden_arrows", "description")
 
 
 def recorded(value: Any) -> Any:
@@ -24,11 +24,17 @@ def recorded(value: Any) -> Any:
         return value.settings()
     if isinstance(value, Mapping) and all(isinstance(item, float) for item in value.values()):
         return dict(value)
+    if isinstance(value, Mapping) and all(map(_are_labels, value.values())):
+        return {name: list(labels) for name, labels in value.items()}
     return {NOT_SAVED: _identity(value)}
 
 
 def is_not_saved(record: object) -> bool:
     return isinstance(record, dict) and isinstance(record.get(NOT_SAVED), str)
+
+
+def _are_labels(value: object) -> bool:
+    return isinstance(value, tuple) and all(isinstance(item, str) for item in value)
 
 
 def _identity(value: Any) -> str:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,20 @@ from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import Arrow
 from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
+
+# Larger costs would swamp the scores in rounding.
+_LARGEST_COST = 1e9
+
+
+class Isolation(NamedTuple):
+    """A category's part in a flaw of BDeu, which rewards parents that leave each row alone."""
+
+    gain: float  # what it would gain as the child of such parents
+    share: float  # how far it goes, as a parent, towards leaving each row alone: from 0 to 1
+
+
+class _Unstated(float):
+    """An edge cost of zero that the user did not ask for."""
 
 
 @dataclass(frozen=True)
@@ -20,51 +34,81 @@ class StructurePrior:
     Each arrow costs `edge_cost`. One that has a probability p scores its log odds, ln(p / (1 − p)),
     instead: `edges` gives p for a pair in either direction, and `arrows` for one (tail, head).
 
+    The default criterion sets `isolation` for its categories. An edge between two of them then
+    also costs the gain of one times the share of the other, whichever way round is more.
+
     >>> prior = StructurePrior(edge_cost=2, edges={("a", "b"): 0.5})
     >>> prior.arrow_scores(["a", "b", "c"])[0].tolist()
     [0.0, 0.0, -2.0]
     """
 
-    edge_cost: float = 0.0
+    edge_cost: float = _Unstated(0)
     edges: Mapping[Arrow, float] = field(default_factory=dict)
     arrows: Mapping[Arrow, float] = field(default_factory=dict)
+    isolation: Mapping[str, Isolation] = field(default_factory=dict, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "edge_cost", check_number("edge_cost", self.edge_cost))
-        if abs(self.edge_cost) > 1e9:
+        if self.states_a_cost:
+            object.__setattr__(self, "edge_cost", check_number("edge_cost", self.edge_cost))
+        if abs(self.edge_cost) > _LARGEST_COST:
             raise InputError(f"edge_cost must be within ±1e9, not {self.edge_cost:g}")
         object.__setattr__(self, "edges", _probabilities("edges", self.edges))
         object.__setattr__(self, "arrows", _probabilities("arrows", self.arrows))
+        isolation = {
+            name: Isolation(*(check_number(f"the isolation of {name!r}", x) for x in pair))
+            for name, pair in self.isolation.items()
+        }
+        object.__setattr__(self, "isolation", isolation)
         self._log_odds()
+
+    @property
+    def states_a_cost(self) -> bool:
+        """Whether `edge_cost` was given, even as zero. It then replaces the default's."""
+        return not isinstance(self.edge_cost, _Unstated)
 
     @property
     def symmetric(self) -> bool:
         """Whether both directions of every edge score alike."""
-        odds = self._log_odds()
-        return all(odds.get((b, a), -self.edge_cost) == own for (a, b), own in odds.items())
+        names = list({name for arrow in self.arrows for name in arrow})
+        scores = replace(self, edges={}).arrow_scores(names)
+        return bool((scores == scores.T).all())
 
     def arrow_scores(self, names: Sequence[str]) -> Floats:
         """[child, parent]: what an arrow adds."""
-        place = places(names)
-        scores = np.full((len(names), len(names)), -self.edge_cost)
+        place, odds = places(names), self._log_odds()
+        if unknown := [name for arrow in odds for name in arrow if name not in place]:
+            raise InputError(f"the structure prior names {unknown[0]!r}, which is not a variable")
+        isolation = np.reshape([self.isolation.get(name, (0.0, 0.0)) for name in names], (-1, 2))
+        one_way = np.outer(*isolation.T)
+        scores: Floats = -self.edge_cost - np.maximum(one_way, one_way.T)
         np.fill_diagonal(scores, 0.0)
-        for (tail, head), odds in self._log_odds().items():
-            for unknown in (name for name in (tail, head) if name not in place):
-                raise InputError(f"the structure prior names {unknown!r}, which is not a variable")
-            scores[place[head], place[tail]] = odds
+        for (tail, head), own in odds.items():
+            scores[place[head], place[tail]] = own
         return scores
 
     def settings(self) -> dict[str, Any]:
+        isolation = {name: list(pair) for name, pair in self.isolation.items()}
         return {
-            "edge_cost": self.edge_cost,
+            "edge_cost": float(self.edge_cost),
             "edges": [[*pair, chance] for pair, chance in self.edges.items()],
             "arrows": [[*pair, chance] for pair, chance in self.arrows.items()],
+            **({"isolation": isolation} if isolation else {}),
         }
 
     @classmethod
     def from_settings(cls, record: Mapping[str, Any]) -> Self:
         edges, arrows = ({(a, b): p for a, b, p in record[key]} for key in ("edges", "arrows"))
-        return cls(record["edge_cost"], edges, arrows)
+        return cls(record["edge_cost"], edges, arrows, isolation=record.get("isolation", {}))
+
+    def description(self) -> str:
+        """The prior in a few words."""
+        parts = []
+        if self.edge_cost or self.isolation:
+            varies = any(gain for gain, _ in self.isolation.values())
+            parts.append(f"an edge cost of {self.edge_cost:.3g}{' or more' * varies}")
+        if count := len(self.edges) + len(self.arrows):
+            parts.append(f"{count} prior {'probability' if count == 1 else 'probabilities'}")
+        return " and ".join(parts) or "no edge cost"
 
     def _log_odds(self) -> dict[Arrow, float]:
         reversed_edges = [((b, a), chance) for (a, b), chance in self.edges.items()]

@@ -79,7 +79,7 @@ def constants(n):
 
 
 def test_every_class_has_its_size():
-    problem = pose(constants(4), None, None, 1)
+    problem = pose(constants(4), "bdeu", None, 1)
     classes = pd.Series(DAGS).groupby([str(essential_graph(dag)) for dag in DAGS])
     for _, members in classes:
         found = posterior(problem, members.iloc[0], Watch())

@@ -171,4 +171,4 @@ def test_top_may_cut_within_short(top, complete):
 
 def test_on_mixed_data_the_differences_show_what_the_model_orients():
     data = {"kind": ["y", "n"] * 10, "size": [0.5 + v**1.5 for v in range(20)]}
-    assert "+ kind -> size" in repr(imsetlp.learn(data, top=2))
+    assert "+ kind -> size" in repr(imsetlp.learn(data, top=2, score="bic"))

@@ -58,7 +58,7 @@ def run(original, tmp_path, capsys):
 def test_the_original_holds_and_says_what_it_answers(record, run):
     code, text = run(record)
     assert code == 0
-    for words in ("is optimal", "400 rows", "bdeu, ess 1.0", "at most 3", "floating-point", "1e-6"):
+    for words in ("is optimal", "400 rows", "ess 4.0", "at most 3", "floating-point", "1e-6"):
         assert words in text
 
 

@@ -265,7 +265,7 @@ def test_a_search_that_stops_at_once_returns_its_start(monkeypatch, path):
 
 
 def test_another_network_may_be_claimed(path):
-    certifier, run = certifier_for(data := random_table(1, 5))
+    certifier, run = certifier_for(data := random_table(1, 5), score="bdeu")
     run(0.0, None)
     certifier.save(path, empty := DAG({name: [] for name in data}))
     verdict = verify(data, path)

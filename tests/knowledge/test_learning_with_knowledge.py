@@ -75,7 +75,7 @@ def test_the_standard_formulation_refuses_knowledge():
 
 def test_a_data_vector_takes_knowledge():
     problem, knowledge = table_problem(2), Knowledge(require=["X0--X3", "X2->X1"], forbid="X3~>X1")
-    result = imsetlp.learn(imsetlp.data_vector(problem.data), knowledge=knowledge)
+    result = imsetlp.learn(imsetlp.data_vector(problem.data, score="bdeu"), knowledge=knowledge)
     assert result.score == pytest.approx(problem.networks(knowledge)[0][0])
 
 

@@ -82,7 +82,7 @@ def test_mistakes_are_shown_before_any_scoring(stated, message):
 def test_knowledge_may_clash_with_the_model_for_mixed_data():
     data = {"kind": ["y", "n"] * 10, "size": [0.5 + v**1.5 for v in range(20)]}
     with pytest.raises(InputError, match="no arrow from a continuous variable to a discrete one"):
-        imsetlp.learn(data, knowledge=Knowledge(require="size->kind"))
+        imsetlp.learn(data, knowledge=Knowledge(require="size->kind"), score="bic")
 
 
 @pytest.mark.parametrize(

@@ -55,10 +55,17 @@ def awkward_table(n):
 )
 def test_a_model_is_complete_and_its_solution_maps_back(tmp_path, formulation, n, limit, rank_cuts):
     frame, solution = awkward_table(n), tmp_path / "solution"
-    best = learn(frame, max_parents=limit).score
+    best = learn(frame, max_parents=limit, score="bdeu").score
     for file, solvers in {"model.mps": [highs, scip], "model.lp": [cbc]}.items():
         model = tmp_path / file
-        export(frame, model, formulation=formulation, max_parents=limit, rank_cuts=rank_cuts)
+        export(
+            frame,
+            model,
+            formulation=formulation,
+            max_parents=limit,
+            rank_cuts=rank_cuts,
+            score="bdeu",
+        )
         for solver in solvers:
             assert solver(model, solution) == pytest.approx(best, abs=1e-6)
             network = read_solution(model, solution)

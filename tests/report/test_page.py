@@ -62,7 +62,14 @@ def test_the_report_has_every_part(report, full):
     assert page.locator("#network .variable").count() == len(full.parents)
     assert page.locator("#network .edge").count() == len(full.dag.arrows)
     proved = page.inner_text("#what-was-proved")
-    for fact in ("bdeu, ess 1", "At most 2", "Required: cloudy ->", "1.01e-06", "2,000", "1.2500"):
+    for fact in (
+        "default bdeu (ess 4)",
+        "At most 2",
+        "Required: cloudy ->",
+        "1.01e-06",
+        "2,000",
+        "1.2500",
+    ):
         assert fact in proved
     bound, score = (page.locator(f".{key} polyline").bounding_box() for key in ("bound", "score"))
     assert bound["y"] < score["y"] and score["x"] < bound["x"]

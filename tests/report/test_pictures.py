@@ -111,7 +111,9 @@ def test_a_result_says_what_orients_each_edge(garden, full):
     assert kinds(full)[full.dag.arrows[0]] == "knowledge"
     assert set(kinds(imsetlp.learn(GARDEN, score="k2")).values()) == {"compelled", "criterion"}
     x = np.random.default_rng(0).normal(size=60)
-    assert kinds(imsetlp.learn({"x": x, "sign": x > 0})) == {("sign", "x"): "criterion"}
+    assert kinds(imsetlp.learn({"x": x, "sign": x > 0}, score="bic")) == {
+        ("sign", "x"): "criterion"
+    }
     values = {(edge.tail, edge.head): edge.value for edge in sketch_of(full.record()).edges}
     assert [values[arrow] for arrow in full.dag.arrows[:3]] == [np.inf, 3, 9]
 

@@ -170,7 +170,7 @@ def test_a_state_that_only_the_prior_has_counts():
     result = learn(DAYS, score=BDe(1, RAIN, prior_smoothing=1))
     assert result.data["columns"]["rain"]["states"] == ["n", "y", "hail"]
     declared = DAYS | {"rain": pd.Categorical(DAYS["rain"], ["n", "y", "hail"])}
-    assert result.score == pytest.approx(learn(declared).score)
+    assert result.score == pytest.approx(learn(declared, score="bdeu").score)
 
 
 def test_data_may_number_the_states_of_the_prior_network():

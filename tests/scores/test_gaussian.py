@@ -88,7 +88,7 @@ def test_the_three_ways_to_give_a_prior_covariance_agree(tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_change_of_units_never_changes_the_graph(seed):
     frame = gaussian_table(seed, 5, 100)
-    result, moved = learn(frame), learn((frame + 1e4) * [1e-9, 1, 1e9, 3, 1e-3], score="bge")
+    result, moved = learn(frame), learn((frame + 1e4) * [1e-9, 1, 1e9, 3, 1e-3])
     assert result.settings["score"]["name"] == "bge"
     assert moved.essential_graph == result.essential_graph
     assert moved.score == pytest.approx(result.score - 100 * math.log(3e-3), rel=1e-9)
@@ -112,7 +112,7 @@ def test_degenerate_tables_give_a_right_answer_or_name_the_columns():
         (constant, None, "no variance in 'X1'.*--prior-variance"),
         (constant, "bic", "no variance in 'X1'"),
         (collinear, "bic", "'X0', 'X2', 'X3' are collinear"),
-        (collinear * 1e9 + 0.5, BGe(prior_variance=1), "'X0', 'X2', 'X3' is lost to rounding"),
+        (collinear * 1e12 + 0.5, BGe(prior_variance=1), "'X0', 'X2', 'X3' is lost to rounding"),
         (frame.assign(X0=frame.X1 + 1e-4 * frame.X3), "bic", "'X0', 'X1', 'X3' are collinear"),
         (frame.head(3), "aic", "fit 3 rows exactly.*--max-parents 1"),
         (frame.assign(X2=frame.X2 * 1e200), "bge", "'X2' exceed 1e100"),
@@ -174,16 +174,16 @@ def test_no_arrow_leads_from_continuous_to_discrete():
     z = rng.integers(2, size=300)
     y = 4 * z + rng.normal(size=300)
     data = {"z": z, "y": y, "x": y + rng.normal(size=300)}
-    result = learn(data)
+    result = learn(data, score="bic")
     assert result.settings["score"]["name"] == "bic"
     assert result.essential_graph.arrows == (("y", "x"), ("z", "y"))
     assert "Read as continuous: x, y\nRead as discrete: z\nNo arrow may" in repr(result)
     with pytest.raises(InputError, match="forbids arrows"):
-        data_vector(data)
+        data_vector(data, score="bic")
     with pytest.raises(InputError, match="'y' -> 'z' leads from continuous to discrete"):
-        evaluate(data, "[x][y][z|y]")
+        evaluate(data, "[x][y][z|y]", score="bic")
 
 
 def test_a_family_that_cannot_be_fitted_has_no_score():
     with pytest.raises(InputError, match="no score for 'X3'"):
-        evaluate(mixed_table(0, 6), "[X0][X1][X2][X3|X0:X1:X2]")
+        evaluate(mixed_table(0, 6), "[X0][X1][X2][X3|X0:X1:X2]", score="bic")

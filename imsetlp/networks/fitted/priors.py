@@ -49,9 +49,11 @@ class Priors:
         ordered = [c.name for c in table.columns if isinstance(c, DiscreteColumn) and c.ordered]
         scales = {*ordered, *getattr(criterion, "scales", ())}
         self._scales = {name for name in scales if len(self.states[name]) > 2}
-        self._dirichlet = criterion if isinstance(criterion, _Dirichlet) else _WEAK_DIRICHLET
-        # The default prior for measurements is tuned for finding the graph, and not for intervals.
-        named = not getattr(criterion, "default", False)
+        # The default priors are tuned for finding the graph, and not for the parameters.
+        named = not criterion.default
+        self._dirichlet = (
+            criterion if isinstance(criterion, _Dirichlet) and named else _WEAK_DIRICHLET
+        )
         self._bge = criterion if isinstance(criterion, BGe) and named else None
         # The default for mixed data gives a category more parents than a plain table can bear.
         self._smooths = hasattr(criterion, "scales")

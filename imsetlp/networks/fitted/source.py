@@ -13,8 +13,7 @@ from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.networks.fitted.design import States
 from imsetlp.networks.fitted.orientation import categories_first
-from imsetlp.scores.catalogue import Score, as_criterion, criterion_from_settings
-from imsetlp.scores.structure import StructurePrior
+from imsetlp.scores.catalogue import Score, accepted_by, criterion_from_settings
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,7 @@ class FittingSource:
                 data, reading = _as_before(data, self.data, reading)
             except (LookupError, TypeError, AttributeError):
                 raise InputError("the result's record of its data is damaged") from None
-        if score is None or isinstance(score, StructurePrior):
-            return read_table(data, blanks=True, **reading)
-        return read_table(data, as_criterion(score).accepts, blanks=True, **reading)
+        return read_table(data, accepted_by(score), blanks=True, **reading)
 
     def directed(self, dag: DAG, states: States) -> DAG:
         """The DAG to fit. A learnt one stands for its class; a user's own is taken as it is."""

@@ -3,11 +3,11 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from imsetlp.data import Table
+from imsetlp.data import Accepts, Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
@@ -80,7 +80,7 @@ def walk_seconds(table: Table, max_parents: int) -> float:
 class SumOfCells(SetFunction):
     """ť(A) is one sum over the cells of A."""
 
-    accepts = "discrete"
+    accepts: ClassVar[Accepts] = "discrete"
 
     @abstractmethod
     def cell_sum(self) -> CellSum: ...

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from imsetlp.data import Table
+from imsetlp.data import Accepts, Table
 from imsetlp.errors import check_number
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
@@ -27,7 +28,7 @@ class WithSampleSize(Criterion):
 
     ess: float = 1.0
 
-    accepts = "discrete"
+    accepts: ClassVar[Accepts] = "discrete"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,14 +19,14 @@ from imsetlp.scores.columns import named
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.extensions import ExtendedValues, Members, joined
 from imsetlp.scores.gamma import log_rising
-from imsetlp.scores.gaussian.determinants import (
-    collinear_core,
-    determinant_seconds,
-    extended_log_determinants,
-    log_determinant,
-    log_determinants,
+from imsetlp.scores.gaussian.determinants import determinant_seconds
+from imsetlp.scores.gaussian.gram import DeterminantForm, Gram
+from imsetlp.scores.gaussian.moments import (
+    refuse_constants,
+    sample_variances,
+    table_moments,
+    table_scatter,
 )
-from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
 from imsetlp.scores.gaussian.normal_wishart import NormalWishart
 from imsetlp.scores.subsets import Subsets
 
@@ -87,12 +87,11 @@ class BGe(SetFunction):
             frozen = replace(frozen, prior_mean=dict(zip(table.names, moments.mean, strict=True)))
         if all(getattr(self, key) is None for key in _SPREADS):
             refuse_constants(table, "--prior-variance (prior_variance=) gives the prior a scale")
-            # Fractional weights may add up to less than one row.
-            variances = moments.scatter.diagonal() / max(moments.total - 1, moments.total / 2)
+            variances = sample_variances(table)
             frozen = replace(frozen, prior_variance=dict(zip(table.names, variances, strict=True)))
-        scale = frozen._prior(table.names).scale
-        if math.isnan(log_determinant(scale, everything := range(len(scale)))):
-            core = named(table, collinear_core(scale, everything))
+        scale = _without_rows(frozen._prior(table.names).scale)
+        if math.isnan(scale.of(everything := range(len(table.columns)))):
+            core = named(table, scale.collinear_core(everything))
             raise InputError(f"the prior covariance of {core} is not positive definite")
         return frozen
 
@@ -100,32 +99,44 @@ class BGe(SetFunction):
         """The prior, over the table's columns."""
         return self.for_table(table)._prior(table.names)
 
+    def determinant_form(self, table: Table) -> DeterminantForm | None:
+        """M is R, in units that make T the identity. None unless T is diagonal."""
+        prior, before, after = self._scales(table)
+        diagonal, total = before.matrix.diagonal(), table_moments(table).total
+        if np.count_nonzero(before.matrix) > len(diagonal):
+            return None
+        sizes, spare = np.arange(len(diagonal) + 1), prior.alpha_w - len(diagonal)
+        return DeterminantForm(
+            after.scaled(np.sqrt(diagonal)),
+            size_terms(total, prior.alpha_mu, spare, len(diagonal)),
+            -total / 2 * np.log(diagonal),
+            (total + spare + sizes) / 2,
+        )
+
     def set_values(self, table: Table, subsets: Subsets, watch: Watch) -> Floats:
-        prior, posterior = self._prior_and_posterior(table)
-        values = log_determinants(posterior.scale, subsets, watch)
-        before = log_determinants(prior.scale, subsets, watch)
+        prior, before, after = self._scales(table)
+        values, less = after.of_all(subsets, watch), before.of_all(subsets, watch)
         for size, own in batches(subsets, watch):
-            values[own] = _value(table, prior, size, before[own], values[own])
-        if len(lost := np.flatnonzero(~np.isfinite(values))):
-            _refuse_rounding(table, posterior, subsets.members(lost[:1])[0].tolist())
+            values[own] = _value(table, prior, size, less[own], values[own])
+        if len(lost := np.flatnonzero(~np.isfinite(values))) and not watch.stopped:
+            _refuse_rounding(table, after, subsets.members(lost[:1])[0].tolist())
         return values
 
     def value(self, table: Table, members: Sequence[int]) -> float:
-        prior, posterior = self._prior_and_posterior(table)
-        before, after = (log_determinant(own.scale, members) for own in (prior, posterior))
-        if not math.isfinite(value := _value(table, prior, len(members), before, after)):
-            _refuse_rounding(table, posterior, members)
+        prior, before, after = self._scales(table)
+        value = _value(table, prior, len(members), before.of(members), after.of(members))
+        if not math.isfinite(value):
+            _refuse_rounding(table, after, members)
         return float(value)
 
     def extended_values(self, table: Table, watch: Watch) -> ExtendedValues:
-        prior, posterior = self._prior_and_posterior(table)
+        prior, before, after = self._scales(table)
 
         def extended(members: Members, extras: Ints) -> Floats:
-            before = extended_log_determinants(prior.scale, members, extras)
-            after = extended_log_determinants(posterior.scale, members, extras)
-            values: Floats = _value(table, prior, len(members) + 1, before, after)
-            for lost in extras[~np.isfinite(values)]:
-                _refuse_rounding(table, posterior, joined(members, lost))
+            log_dets = before.extended(members, extras), after.extended(members, extras)
+            values: Floats = _value(table, prior, len(members) + 1, *log_dets)
+            if len(lost := extras[~np.isfinite(values)]):
+                _refuse_rounding(table, after, joined(members, lost[0]))
             return values
 
         return extended
@@ -136,10 +147,18 @@ class BGe(SetFunction):
     def numbers_per_set(self, table: Table) -> int:
         return 2
 
-    def _prior_and_posterior(self, table: Table) -> tuple[NormalWishart, NormalWishart]:
-        prior = self._prior(table.names)
+    def _scales(self, table: Table) -> tuple[NormalWishart, Gram, Gram]:
+        """The prior, its matrix T, and the posterior's matrix R."""
+        prior, moments = self._prior(table.names), table_moments(table)
         with np.errstate(over="ignore", invalid="ignore"):
-            return prior, prior.given(table_moments(table))
+            posterior = prior.given(moments)
+
+        def factor() -> Floats:
+            pull = math.sqrt(prior.alpha_mu * moments.total / posterior.alpha_mu)
+            rows = np.linalg.cholesky(prior.scale).T, table_scatter(table).factor
+            return np.vstack([*rows, pull * (moments.mean - prior.mean)])
+
+        return prior, _without_rows(prior.scale), Gram(posterior.scale, factor)
 
     def _prior(self, names: Sequence[str]) -> NormalWishart:
         assert self.alpha_w is not None, "`for_table` settles the defaults"
@@ -164,18 +183,29 @@ class BGe(SetFunction):
         return NormalWishart(self.alpha_mu, self.alpha_w, _vector("prior_mean", mean, names), scale)
 
 
+def size_terms(total: float, alpha_mu: float, spare: float, largest: int) -> Floats:
+    """The part of ť that depends on a set's size alone, up to `largest`. `spare` is α_w − n."""
+    shrinkage = math.log(alpha_mu) - math.log(alpha_mu + total)
+    gammas = [log_rising((spare + j) / 2, total / 2) for j in range(1, largest + 1)]
+    each = (shrinkage - total * math.log(math.pi)) / 2
+    return np.asarray(np.cumsum([0.0, *gammas]) + each * np.arange(largest + 1))
+
+
 def _value(table: Table, prior: NormalWishart, size: int, before: Any, after: Any) -> Any:
     """ť of sets of one size, from ln det T_AA and ln det R_AA."""
     total, spare = table_moments(table).total, prior.alpha_w - len(prior.mean)
-    gammas = math.fsum(log_rising((spare + j) / 2, total / 2) for j in range(1, size + 1))
-    shrinkage = math.log(prior.alpha_mu) - math.log(prior.alpha_mu + total)
-    constant = gammas + size / 2 * (shrinkage - total * math.log(math.pi))
+    constant = size_terms(total, prior.alpha_mu, spare, size)[size]
     return constant + (spare + size) / 2 * (before - after) - total / 2 * after
 
 
-def _refuse_rounding(table: Table, posterior: NormalWishart, members: Sequence[int]) -> NoReturn:
+def _without_rows(matrix: Floats) -> Gram:
+    """A matrix that the user gave has no more digits than it shows."""
+    return Gram(matrix, lambda: np.empty((0, len(matrix))))
+
+
+def _refuse_rounding(table: Table, posterior: Gram, members: Sequence[int]) -> NoReturn:
     raise InputError(
-        f"the score of {named(table, collinear_core(posterior.scale, members))} is lost to "
+        f"the score of {named(table, posterior.collinear_core(members))} is lost to "
         "rounding, as they are collinear or far off the prior's scale; --drop (drop=) one, or "
         "give a prior mean and variance that suit their units"
     )

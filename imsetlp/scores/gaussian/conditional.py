@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +10,14 @@ from imsetlp.data import Table
 from imsetlp.runtime.arrays import Flags, Floats, Indices, Ints, Shorts
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.columns import are_discrete, arities, categories, part_of, weights_of
+from imsetlp.scores.columns import (
+    are_discrete,
+    arities,
+    categories,
+    once_per_table,
+    part_of,
+    weights_of,
+)
 from imsetlp.scores.gaussian.determinants import (
     Cholesky,
     add_log_determinants,
@@ -40,21 +46,16 @@ class MixedRows(NamedTuple):
     scatter: Floats  # [row, column, column]; empty if no rows are pooled
 
 
-_ARRANGED: WeakKeyDictionary[Table, MixedRows] = WeakKeyDictionary()
-
-
+@once_per_table
 def mixed_rows(table: Table) -> MixedRows:
-    if table not in _ARRANGED:
-        discrete = part_of(table, np.flatnonzero(are_discrete(table)))
-        values = measurements(part_of(table, np.flatnonzero(~are_discrete(table))))
-        columns = [column.codes for column in categories(discrete)]
-        rows, weight = sorted_rows(np.column_stack([*columns, values]), weights_of(table))
-        codes = np.ascontiguousarray(rows[:, : len(columns)].T, np.uint16)
-        values = np.ascontiguousarray(rows[:, len(columns) :])
-        size, scatter = np.ones(len(weight), np.int64), np.empty((0, 0, 0))
-        arity = np.array(arities(discrete))
-        _ARRANGED[table] = _pooled(MixedRows(codes, arity, values, weight, size, scatter))
-    return _ARRANGED[table]
+    discrete = part_of(table, np.flatnonzero(are_discrete(table)))
+    values = measurements(part_of(table, np.flatnonzero(~are_discrete(table))))
+    columns = [column.codes for column in categories(discrete)]
+    rows, weight = sorted_rows(np.column_stack([*columns, values]), weights_of(table))
+    codes = np.ascontiguousarray(rows[:, : len(columns)].T, np.uint16)
+    values = np.ascontiguousarray(rows[:, len(columns) :])
+    size, scatter = np.ones(len(weight), np.int64), np.empty((0, 0, 0))
+    return _pooled(MixedRows(codes, np.array(arities(discrete)), values, weight, size, scatter))
 
 
 def _pooled(rows: MixedRows) -> MixedRows:

@@ -13,7 +13,7 @@ from imsetlp.scores.subsets import Subsets, rough_count
 
 # A column is collinear with others if its residual variance is below this share of the variances
 # that cancelled to leave it, as rounding errors grow with those.
-_SINGULAR = 1e-10
+SINGULAR = 1e-10
 
 
 class Cholesky(NamedTuple):
@@ -52,7 +52,7 @@ def log_determinant(matrix: Floats, members: Sequence[int]) -> float:
         growth = np.square(np.linalg.inv(factor / np.sqrt(block.diagonal())[:, None])).sum(axis=1)
     except np.linalg.LinAlgError:
         return math.nan
-    return 2 * math.fsum(np.log(factor.diagonal())) if (_SINGULAR * growth < 1).all() else math.nan
+    return 2 * math.fsum(np.log(factor.diagonal())) if (SINGULAR * growth < 1).all() else math.nan
 
 
 def extended_log_determinants(matrix: Floats, members: Sequence[int], extras: Ints) -> Floats:
@@ -61,22 +61,13 @@ def extended_log_determinants(matrix: Floats, members: Sequence[int], extras: In
     rows, residual = matrix[np.ix_(columns[: len(members)], columns)], matrix.diagonal()[columns]
     cancelled = residual.copy()
     for place, row in enumerate(rows):
-        pivot = residual[place] if residual[place] > _SINGULAR * cancelled[place] else math.nan
+        pivot = residual[place] if residual[place] > SINGULAR * cancelled[place] else math.nan
         later, slope = slice(place + 1, None), row[place + 1 :] / pivot
         rows[later, later] -= row[later][: len(rows) - place - 1, None] * slope
         residual[later] -= row[later] * slope
         cancelled[later] += slope**2 * cancelled[place]
-    logs = np.log(np.where(residual > _SINGULAR * cancelled, residual, math.nan))
+    logs = np.log(np.where(residual > SINGULAR * cancelled, residual, math.nan))
     return np.asarray(logs[: len(members)].sum() + logs[len(members) :])
-
-
-def collinear_core(matrix: Floats, members: Sequence[int]) -> list[int]:
-    """A part of a singular set that is singular, and from which no member can go."""
-    core = list(members)
-    for member in reversed(members):
-        if math.isnan(log_determinant(matrix, rest := [v for v in core if v != member])):
-            core = rest
-    return core
 
 
 def determinant_seconds(n: int, max_size: int) -> float:
@@ -101,7 +92,7 @@ def add_log_determinants(
             depth -= 1
             continue
         pivot = space.residual[depth, column]
-        if not pivot > _SINGULAR * space.cancelled[depth, column]:
+        if not pivot > SINGULAR * space.cancelled[depth, column]:
             pivot = math.nan
         space.log_det[depth + 1] = space.log_det[depth] + math.log(pivot)
         space.rank[depth + 1] = space.rank[depth] + subsets.binomial[depth + 1, column]

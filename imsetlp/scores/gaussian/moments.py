@@ -1,8 +1,10 @@
 """The weight, mean and scatter of rows, to the last bit whatever their order."""
 
 import functools
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import NamedTuple, cast
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -10,7 +12,8 @@ from threadpoolctl import ThreadpoolController
 from imsetlp.data import ContinuousColumn, Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats
-from imsetlp.scores.columns import named, weights_of
+from imsetlp.scores.columns import named, once_per_table, weights_of
+from imsetlp.scores.gaussian.gram import Gram
 
 # Squares of numbers in this range neither overflow nor vanish.
 _NARROWEST, _LARGEST = 1e-100, 1e100
@@ -40,9 +43,23 @@ def moments_of(values: Floats, weights: Floats | None) -> Moments:
     shift = np.einsum("r,rc->c", weights, centred) / total
     centred -= shift
     centred *= np.sqrt(weights)[:, None]
-    # BLAS's own threads ignore --threads, and crawl when a core is busy.
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         return Moments(total, values[0] + shift, centred.T @ centred)
+
+
+def triangular_factor(blocks: Iterable[Floats]) -> Floats:
+    """F such that FᵀF = XᵀX, where X is the blocks of rows one above another."""
+    factor = None
+    with one_blas_thread():
+        for block in blocks:
+            rows = block if factor is None else np.vstack([factor, block])
+            factor = np.linalg.qr(rows, mode="r")
+    return np.asarray(factor)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """BLAS's own threads ignore --threads, and crawl when a core is busy."""
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
 
 
 @functools.cache
@@ -63,14 +80,31 @@ def measurements(table: Table) -> Floats:
     return values.T
 
 
-_KNOWN: WeakKeyDictionary[Table, Moments] = WeakKeyDictionary()
-
-
+@once_per_table
 def table_moments(table: Table) -> Moments:
-    """Computed once for as long as the table lives."""
-    if table not in _KNOWN:
-        _KNOWN[table] = moments_of(measurements(table), weights_of(table))
-    return _KNOWN[table]
+    return moments_of(measurements(table), weights_of(table))
+
+
+@once_per_table
+def table_scatter(table: Table) -> Gram:
+    """The scatter matrix, backed by the centred rows."""
+    _, mean, scatter = table_moments(table)
+    copy = replace(table)  # What is remembered must not keep the table itself alive.
+
+    def factor() -> Floats:
+        values, weights = sorted_rows(measurements(copy), weights_of(copy))
+        # The mean is rounded, so the rows are centred once more.
+        centred = values - mean
+        centred -= np.average(centred, axis=0, weights=weights)
+        return triangular_factor([centred * np.sqrt(weights)[:, None]])
+
+    return Gram(scatter, factor)
+
+
+def sample_variances(table: Table) -> Floats:
+    total, _, scatter = table_moments(table)
+    # Fractional weights may add up to less than one row.
+    return scatter.diagonal() / max(total - 1, total / 2)
 
 
 def refuse_constants(table: Table, advice: str) -> None:

@@ -118,7 +118,7 @@ def compare(
     >>> data = {"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}
     >>> comparison = compare(data, ["exact", "hc"], graphs={"empty": "[rain][wet]"})
     >>> comparison.to_frame()["gap"].round(2).to_dict()
-    {'exact': 0.0, 'hc': 0.0, 'empty': 13.02}
+    {'exact': 0.0, 'hc': 0.0, 'empty': 9.78}
     """
     watch = Watch(time_limit, threads)
     settings = RunSettings(check_whole("seed", seed, least=0), watch.time_limit, watch.threads)

@@ -208,7 +208,7 @@ def _criterion(given: Any, folder: Path) -> tuple[str, Criterion]:
     """A criterion and its label, from its name or from a table of its parameters."""
     keys = given if isinstance(given, dict) else {"name": given}
     name = check_known("criterion", str(keys.get("name")).lower(), CRITERIA)
-    parameters = [field.name for field in fields(CRITERIA[name]) if field.name != "structure_prior"]
+    parameters = [field.name for field in fields(CRITERIA[name]) if not field.kw_only]
     check_keys(keys, ("name", "label", "edge_cost", *parameters))
     options = {key: value for key, value in keys.items() if key not in ("name", "label")}
     described = ", ".join(f"{key} {value}" for key, value in options.items())

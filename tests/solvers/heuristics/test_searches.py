@@ -94,7 +94,7 @@ def test_small_problems_are_solved(method):
         optimum = best_by_enumeration(
             4, lambda v, parents, frame=frame: slow_bdeu(frame, f"X{v}", [f"X{p}" for p in parents])
         )
-        assert offers(question_about(frame), method)[-1][1] == pytest.approx(optimum)
+        assert offers(question_about(frame, score="bdeu"), method)[-1][1] == pytest.approx(optimum)
 
 
 @pytest.mark.parametrize("method", METHODS)

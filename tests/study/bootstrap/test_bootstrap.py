@@ -185,7 +185,7 @@ def test_each_arrow_is_told_by_what_orients_it(tmp_path):
     frame = frame.assign(x=3 * a + random.normal(size=400), w=u + v + random.normal(size=400))
     frame = frame.assign(p=(p := random.normal(size=400)), q=p + random.normal(size=400))
     knowledge = imsetlp.Knowledge(roots=["q"])
-    imsetlp.bootstrap(frame, resamples=9, knowledge=knowledge).save(tmp_path / "b.csv")
+    imsetlp.bootstrap(frame, resamples=9, knowledge=knowledge, score="bic").save(tmp_path / "b.csv")
     kinds = pd.read_csv(tmp_path / "b.csv", index_col=["from", "to"])["kind"]
     assert kinds[[("a", "x"), ("u", "w"), ("q", "p")]].tolist() == [
         *("criterion", "compelled", "knowledge")

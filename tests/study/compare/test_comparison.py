@@ -67,17 +67,19 @@ def test_all_methods_get_the_same_question():
 
 
 def test_a_graph_outside_the_question_is_marked_and_is_not_the_optimum():
-    best = learn(FRAME)
-    comparison = compare(FRAME, [], graphs={"best": best}, max_parents=0)
+    best = learn(FRAME, score="bdeu")
+    comparison = compare(FRAME, [], graphs={"best": best}, max_parents=0, score="bdeu")
     (row,) = comparison.rows
     assert (row["status"], row["score"]) == ("outside", pytest.approx(best.score))
     assert "the limit is 0" in row["note"]
     assert comparison.optimum == pytest.approx(slow_optimum(limit=0))
     assert row["gap"] < 0
-    (row,) = compare(FRAME, [], graphs=FULL, knowledge=Knowledge(forbid=["X0->X1"])).rows
+    (row,) = compare(
+        FRAME, [], graphs=FULL, knowledge=Knowledge(forbid=["X0->X1"]), score="bdeu"
+    ).rows
     assert row["status"] == "outside"
     mixed = mixed_rows(np.random.default_rng(0), 100)[["a", "x"]]
-    (row,) = compare(mixed, [], graphs="[x][a|x]").rows
+    (row,) = compare(mixed, [], graphs="[x][a|x]", score="bic").rows
     assert (row["status"], row["score"], row["gap"]) == ("outside", None, None)
 
 
@@ -101,7 +103,9 @@ def exact_stops(monkeypatch):
 @pytest.mark.parametrize("slack", [7, None])
 def test_without_a_proof_the_gap_is_a_range(slack, exact_stops, tmp_path):
     exact_stops(slack)
-    comparison = compare(FRAME, ["exact"], graphs={"best": learn(FRAME)})
+    comparison = compare(
+        FRAME, ["exact"], graphs={"best": learn(FRAME, score="bdeu")}, score="bdeu"
+    )
     exact, best = comparison.rows
     assert comparison.optimum is exact["gap"] is best["gap"] is best["to_optimum"] is None
     short = slow_optimum() - exact["score"]
@@ -247,10 +251,12 @@ def test_the_command(run, tmp_path, monkeypatch):  # noqa: F811
     FRAME.to_csv("data.csv", index=False)
     (tmp_path / "empty.txt").write_text(EMPTY)
     (tmp_path / "chatty.py").write_text(f"def full(frame):\n    print('hi')\n    return {FULL!r}")
-    learn(FRAME).save("best.json")
+    learn(FRAME, score="bdeu").save("best.json")
     methods = "--methods", "exact,hc", "--methods", "chatty:full"
     graphs = "--graph", "empty.txt", "--graph", "best.json", "--truth", "best.json"
-    code, output, _ = run("compare", "data.csv", *methods, *graphs, "--json", "-o", "table.md")
+    code, output, _ = run(
+        "compare", "data.csv", *methods, *graphs, "--json", "-o", "table.md", "--score", "bdeu"
+    )
     rows = {row["method"]: row for row in json.loads(output)}
     assert (code, list(rows)) == (0, ["exact", "hc", "chatty:full", "empty.txt", "best.json"])
     assert rows["exact"]["score"] == pytest.approx(slow_optimum())

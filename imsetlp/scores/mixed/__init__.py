@@ -1,0 +1,1 @@
+"""The criterion for tables of categories, ordered scales and measurements together."""
