@@ -83,10 +83,20 @@ def certified_data(data: object, record: Data, options: dict[str, Any]) -> Sourc
         return _table(data, record, options)
     except RejectedError:
         # The original file may need its layout to be told. A copy in another form must not be.
-        if record["layout"] and path != STANDARD_INPUT:
+        for layout in _layouts(record) if path and path != STANDARD_INPUT else ():
             with suppress(RejectedError):
-                return _table(data, record, record["layout"] | options)
+                return _table(data, record, layout | options)
         raise
+
+
+def _layouts(record: Data) -> list[dict[str, Any]]:
+    """Options that may be needed to read the original file as it was read."""
+    if layout := record["layout"]:
+        # With no decimal mark on record, points were decimal points.
+        return [layout, layout | {"decimal": layout.get("decimal") or "."}]
+    # A Parquet file may count states that it does not name.
+    cut = record["reading"].get("discretize", {})
+    return [{"states": {name: own for name, own in record["states"].items() if name not in cut}}]
 
 
 def check_data_record(record: Data) -> None:

@@ -159,3 +159,14 @@ def test_a_certificate_reads_its_table_again_in_the_same_way(saved, tmp_path):
     scale = {"ordinal": "size", "states": {"size": ["low", "mid", "high"]}}
     imsetlp.learn(path, certificate=proof, weights="w", missing="drop", skip_last=1, **scale)
     assert imsetlp.verify(path, proof)
+
+
+def test_a_certificate_holds_for_a_file_that_is_in_doubt_without_it(saved, tmp_path):
+    path, proof = saved("a;b\n1.234;0\n987;1\n2.125;1\n5;0\n"), tmp_path / "proof.json"
+    imsetlp.learn(path, score="bge", decimal=".", certificate=proof)
+    proof.write_text(proof.read_text().replace('"decimal":"."', '"decimal":null'))
+    assert imsetlp.verify(path, proof)
+
+    pd.DataFrame({"a": pd.Categorical([1, 2], [1, 2, 3])}).to_parquet(tmp_path / "data.parquet")
+    imsetlp.learn({"a": [1, 2]}, score="bdeu", certificate=proof)
+    assert imsetlp.verify(tmp_path / "data.parquet", proof)
