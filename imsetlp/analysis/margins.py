@@ -60,7 +60,9 @@ class Variations:
 
     def _best_under(self, constraints: Constraints) -> Found | None:
         """None if no network obeys, or if the watch stops."""
-        if self._watch.stopped or _contradictory(constraints, self._problem.max_parents):
+        if self._watch.stopped or _contradictory(
+            constraints, self._problem.max_parents, self._watch
+        ):
             return None
         optimum = Optimum(self._problem.sparing(constraints), self._watch)
         optimum.search(self._candidates, self._prove, 0.0, self._best.dag)
@@ -71,10 +73,10 @@ def _adjacent(dag: DAG, one: str, other: str) -> bool:
     return one in dag.parents[other] or other in dag.parents[one]
 
 
-def _contradictory(constraints: Constraints, max_parents: int) -> bool:
+def _contradictory(constraints: Constraints, max_parents: int, watch: Watch) -> bool:
     """The search would find that out too, but only by trying every case."""
     try:
-        witness(constraints, max_parents)
+        witness(constraints, max_parents, watch)
     except ClashError as error:
         return error.certain
     return False

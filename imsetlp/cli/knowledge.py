@@ -25,6 +25,7 @@ _OPTIONS = {
         'An arrow "A->B", an adjacency "A--B", or a path "A~>B" that must be there.',
     ),
     "forbid": ("LINK", "One that must not."),
+    "allow": ("LINK", 'An edge "A--B" or an arrow "A->B" that may be there. No other may.'),
     "tier": ("NAMES", "A tier in time (a,b,c). Repeat it, earliest first."),
     "roots": ("NAMES", "Variables with no parents."),
     "leaves": ("NAMES", "Variables with no children."),
@@ -32,6 +33,7 @@ _OPTIONS = {
     "knowledge": ("FILE", "Knowledge in Tetrad's format, a from/to/type table, or JSON."),
     "whitelist": ("FILE", "A from/to table of required arrows."),
     "blacklist": ("FILE", "A from/to table of forbidden arrows."),
+    "superstructure": ("FILE", "A from/to table of the only edges allowed, either way."),
 }
 
 
@@ -60,6 +62,7 @@ def _knowledge(given: dict[str, Any], names: tuple[str, ...]) -> "Knowledge":
     stated = Knowledge(
         require=given["require"],
         forbid=given["forbid"],
+        allow=given["allow"] or None,
         tiers=[named_in([tier], names) for tier in given["tier"]],
         roots=named_in(given["roots"], names),
         leaves=named_in(given["leaves"], names),
@@ -68,4 +71,5 @@ def _knowledge(given: dict[str, Any], names: tuple[str, ...]) -> "Knowledge":
     files = [read_knowledge(path, names) for path in given["knowledge"]]
     files += [read_knowledge(path, names, "require") for path in given["whitelist"]]
     files += [read_knowledge(path, names, "forbid") for path in given["blacklist"]]
+    files += [read_knowledge(path, names, "allow") for path in given["superstructure"]]
     return sum(files, stated)

@@ -135,7 +135,8 @@ class Constraints:
 
 
 def _check_names(knowledge: Knowledge, place: dict[str, int]) -> None:
-    for name in (name for name in knowledge.names if name not in place):
+    if unknown := [name for name in knowledge.names if name not in place]:
+        name = unknown[0]
         nearest = nearest_name(name, place, likeness=0)
         raise InputError(
             f"the knowledge names {name!r}, which is not a variable; did you mean {nearest!r}?"
@@ -149,6 +150,8 @@ def _bans(knowledge: Knowledge, place: dict[str, int]) -> Iterator[Ban]:
         yield Ban(tail, head, f"{link} is forbidden")
         if link.kind == ADJACENCY:
             yield Ban(head, tail, f"{link} is forbidden")
+    if knowledge.allow is not None:
+        yield from _outside(knowledge.allow + knowledge.require, place)
     earlier: list[int] = []
     for tier in knowledge.tiers:
         members = [place[name] for name in tier]
@@ -160,3 +163,15 @@ def _bans(knowledge: Knowledge, place: dict[str, int]) -> Iterator[Ban]:
         yield Ban([place[name]], everyone, f"{name!r} is a leaf")
     for name in (name for name, limit in knowledge.max_parents.items() if not limit):
         yield Ban(everyone, [place[name]], f"{name!r} may have no parents")
+
+
+def _outside(links: Iterable[Link], place: dict[str, int]) -> Iterator[Ban]:
+    """For each variable, the parents that none of the arrows and adjacencies gives it."""
+    allowed = np.eye(len(place), dtype=np.bool_)  # [child, parent]
+    for link in links:
+        tail, head = place[link.tail], place[link.head]
+        allowed[head, tail] |= link.kind != ANCESTOR
+        allowed[tail, head] |= link.kind == ADJACENCY
+    for head, row in enumerate(allowed):
+        if tails := np.flatnonzero(~row).tolist():
+            yield Ban(tails, [head], "it is not among the allowed edges")

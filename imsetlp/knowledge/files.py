@@ -25,7 +25,8 @@ def read_knowledge(
     Args:
         path: A file in Tetrad's format, a from/to table, or the JSON of `Knowledge.to_dict()`.
         names: The variables, against which names are checked and wildcards matched.
-        role: "require" for a table that is a whitelist, and "forbid" for a blacklist.
+        role: "require" for a table that is a whitelist, "forbid" for a blacklist, and "allow" for
+            a superstructure, which lists the only edges allowed.
 
     >>> _ = Path("whitelist.csv").write_text("from,to\\nsmoke,tar\\n")
     >>> read_knowledge("whitelist.csv", ["smoke", "tar"], role="require").to_dict()
@@ -62,8 +63,8 @@ def _from_json(text: str, names: tuple[str, ...]) -> Knowledge:
     except RecursionError:
         raise InputError("its JSON is nested too deeply") from None
     keys = [field.name for field in dataclasses.fields(Knowledge)]
-    for key in (key for key in record if key not in keys):
-        raise InputError(f"it has the key {key!r}, and knowledge has only {', '.join(keys)}")
+    if unknown := [key for key in record if key not in keys]:
+        raise InputError(f"it has the key {unknown[0]!r}, and knowledge has only {', '.join(keys)}")
     knowledge = Knowledge(**record)
     Constraints.of(knowledge, names)  # So that a misspelt name is reported with its file.
     return knowledge

@@ -34,6 +34,8 @@ class Knowledge:
         require: Links that it must have: "A->B" is an arrow, "A--B" an arrow either way, and
             "A~>B" a directed path. ("A", "B") is an arrow, and ("A", "--", "B") suits any name.
         forbid: Links that it must not have, in the same forms.
+        allow: A superstructure: the only edges that it may have, besides the required ones.
+            ("A", "B") and "A--B" allow an arrow either way, and "A->B" only that arrow.
         tiers: Lists of names, earliest first. No arrow leads to an earlier tier.
         roots: Variables with no parents.
         leaves: Variables with no children.
@@ -46,6 +48,7 @@ class Knowledge:
 
     require: tuple[Link, ...]
     forbid: tuple[Link, ...]
+    allow: tuple[Link, ...] | None
     tiers: tuple[tuple[str, ...], ...]
     roots: tuple[str, ...]
     leaves: tuple[str, ...]
@@ -56,6 +59,7 @@ class Knowledge:
         *,
         require: str | Iterable[LinkLike] = (),
         forbid: str | Iterable[LinkLike] = (),
+        allow: str | Iterable[LinkLike] | None = None,
         tiers: Iterable[str | Iterable[object]] = (),
         roots: str | Iterable[object] = (),
         leaves: str | Iterable[object] = (),
@@ -64,6 +68,7 @@ class Knowledge:
         vars(self).update(
             require=tuple(dict.fromkeys(map(_link, _items("require", require)))),
             forbid=tuple(dict.fromkeys(map(_link, _items("forbid", forbid)))),
+            allow=None if allow is None else _allowed(allow),
             tiers=_tiers(tiers),
             roots=_names("roots", roots),
             leaves=_names("leaves", leaves),
@@ -73,7 +78,8 @@ class Knowledge:
     @property
     def names(self) -> tuple[str, ...]:
         """The variables that it speaks of."""
-        ends = [name for link in self.require + self.forbid for name in (link.tail, link.head)]
+        links = self.require + self.forbid + (self.allow or ())
+        ends = [name for link in links for name in (link.tail, link.head)]
         tiered = [name for tier in self.tiers for name in tier]
         return tuple(dict.fromkeys([*ends, *tiered, *self.roots, *self.leaves, *self.max_parents]))
 
@@ -87,18 +93,22 @@ class Knowledge:
             "leaves": list(self.leaves),
             "max_parents": dict(self.max_parents),
         }
-        return {key: value for key, value in record.items() if value}
+        # An empty list of allowed edges is a statement too.
+        allowed = {} if self.allow is None else {"allow": [list(link) for link in self.allow]}
+        return {key: value for key, value in record.items() if value} | allowed
 
     def __bool__(self) -> bool:
-        return bool(self.names)
+        return bool(self.names) or self.allow is not None
 
     def __add__(self, other: "Knowledge") -> "Knowledge":
         if self.tiers and other.tiers and self.tiers != other.tiers:
             raise InputError("the knowledge has two lists of tiers; give them as one")
         limits = sorted([*self.max_parents.items(), *other.max_parents.items()], reverse=True)
+        allowed = [each.allow for each in (self, other) if each.allow is not None]
         return Knowledge(
             require=self.require + other.require,
             forbid=self.forbid + other.forbid,
+            allow=sum(allowed, ()) if allowed else None,
             tiers=self.tiers or other.tiers,
             roots=self.roots + other.roots,
             leaves=self.leaves + other.leaves,
@@ -124,12 +134,12 @@ def _in_order(what: str, given: object) -> list[Any]:
     return _items(what, given)
 
 
-def _link(given: object) -> Link:
+def _link(given: object, kind_of_pair: str = ARROW) -> Link:
     parts = (
         _parts_of_text(given) if isinstance(given, str) else [*map(str, _in_order("a link", given))]
     )
     if len(parts) == 2:
-        parts.insert(1, ARROW)
+        parts.insert(1, kind_of_pair)
     if len(parts) == 3 and parts[1] in _BACKWARDS:
         parts = [parts[2], _BACKWARDS[parts[1]], parts[0]]
     if len(parts) != 3 or parts[1] not in (ARROW, ADJACENCY, ANCESTOR) or not all(parts):
@@ -140,6 +150,13 @@ def _link(given: object) -> Link:
     if parts[0] == parts[2]:
         raise InputError(f"{given!r} links a variable to itself")
     return Link(*parts)
+
+
+def _allowed(given: object) -> tuple[Link, ...]:
+    links = tuple(dict.fromkeys(_link(each, ADJACENCY) for each in _items("allow", given)))
+    if paths := [link for link in links if link.kind == ANCESTOR]:
+        raise InputError(f"allow lists edges, and {paths[0]} is a path")
+    return links
 
 
 def _parts_of_text(text: str) -> list[str]:
@@ -154,8 +171,8 @@ def _tiers(given: object) -> tuple[tuple[str, ...], ...]:
     tiers = tuple(_names("a tier", tier) for tier in _in_order("tiers", given))
     seen: set[str] = set()
     for tier in tiers:
-        for name in sorted(seen.intersection(tier)):
-            raise InputError(f"the knowledge puts {name!r} in two tiers")
+        if repeated := seen.intersection(tier):
+            raise InputError(f"the knowledge puts {min(repeated)!r} in two tiers")
         seen.update(tier)
     return tiers
 

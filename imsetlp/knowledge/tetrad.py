@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
-from imsetlp.errors import InputError
+from imsetlp.errors import InputError, located
 from imsetlp.graphs import Arrow
-from imsetlp.knowledge.lines import arrows_between, on_line, variable
+from imsetlp.knowledge.arrow_lists import arrows_between, variable
 from imsetlp.knowledge.statements import Knowledge
 
 _TIERS, _MORE_TIERS = "addtemporal", "tierstructure"
@@ -92,7 +92,7 @@ class _Reader:
         tiers: dict[int, _Tier] = defaultdict(_Tier)
         tier_of: dict[str, int] = {}
         for number, line in lines.items():
-            with on_line(number):
+            with located(f"line {number}"):
                 if not (match := _TIER.fullmatch(line)):
                     raise _not_a_section("a tier's number, as in '1 A B', '2* C' or '3- D'", line)
                 index = int(match[1])
@@ -105,7 +105,7 @@ class _Reader:
 
     def pairs(self, lines: dict[int, str], required: bool) -> Iterator[Arrow]:
         for number, line in lines.items():
-            with on_line(number):
+            with located(f"line {number}"):
                 if len(words := self.words(line)) != 2:
                     raise _not_a_section("two names, in quotes if they hold spaces", line)
                 tails, heads = map(self.matching, words)
@@ -115,7 +115,7 @@ class _Reader:
         """A line of tails, and then a line of heads."""
         tails: list[str] = []
         for number, line in lines.items():
-            with on_line(number):
+            with located(f"line {number}"):
                 members = self.matching(*self.words(line))
                 if tails:
                     yield from arrows_between(tails, members, required)
@@ -129,7 +129,7 @@ def _sections(text: str, reader: _Reader) -> list[_Section]:
     for number, line in enumerate(text.split("\n"), 1):
         if not (words := reader.words(line)):
             continue
-        with on_line(number):
+        with located(f"line {number}"):
             heading = None if words[0] in reader.names else _HEADING.match(line)
             if heading is None and not sections:
                 raise InputError(f"expected one of {', '.join(_SECTIONS)}, not {line[:60]!r}")

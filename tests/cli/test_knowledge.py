@@ -1,5 +1,7 @@
 import json
 
+from tests.problems import random_table
+
 GARDEN = "examples/garden.csv"
 
 
@@ -32,3 +34,23 @@ def test_a_proof_with_knowledge_verifies(run, tmp_path):
     options = "--require", "post--rain", "--certificate", tmp_path / "proof.json"
     assert run("learn", GARDEN, *options)[0] == 0
     assert run("verify", GARDEN, tmp_path / "proof.json")[0] == 0
+
+
+def test_only_the_allowed_edges_appear_however_they_are_given(run, tmp_path):
+    random_table(3, 4).to_csv(data := tmp_path / "data.csv", index=False)
+
+    def edges(*options):
+        code, printed, _ = run("learn", data, "--json", *options)
+        assert code == 0
+        parents = json.loads(printed)["parents"]
+        return {tuple(sorted((tail, head))) for head in parents for tail in parents[head]}
+
+    _, *allowed = sorted(edges())
+    rows = [f"{head},{tail}" for tail, head in allowed]
+    (pairs := tmp_path / "pairs.csv").write_text("\n".join(["from,to", *rows]))
+    (typed := tmp_path / "typed.csv").write_text(
+        "\n".join(["from,to,type", *(f"{row},allowed" for row in rows)])
+    )
+    found = edges(*(f"--allow={tail}--{head}" for tail, head in allowed))
+    assert found and found <= set(allowed)
+    assert edges("--superstructure", pairs) == edges("--knowledge", typed) == found

@@ -27,6 +27,9 @@ def random_knowledge(seed, n, kinds=KINDS, count=3):
         if kind == "tiers":
             some = rng.sample(names, n - 1)
             stated["tiers"] = [some[:1], some[1:-1], some[-1:]]
+        elif kind == "allow":
+            pairs = rng.sample(list(itertools.permutations(names, 2)), n + 1)
+            stated["allow"] = [(tail, rng.choice(["--", "->"]), head) for tail, head in pairs]
         elif kind == "limits":
             stated["max_parents"][one] = rng.choice([0, 1, 1, 2])
         elif kind in stated:
@@ -43,12 +46,18 @@ def holds(link, parents):
     return tail in parents[head] or (kind == "--" and head in parents[tail])
 
 
+def is_allowed(tail, head, knowledge):
+    forms = {(tail, "->", head), (tail, "--", head), (head, "--", tail)}
+    return knowledge.allow is None or not forms.isdisjoint(knowledge.allow + knowledge.require)
+
+
 def obeys(parents, knowledge):
     backwards = itertools.combinations(knowledge.tiers, 2)
     return (
         all(holds(link, parents) for link in knowledge.require)
         and not any(holds(link, parents) for link in knowledge.forbid)
         and not any(set(parents[v]) & set(late) for early, late in backwards for v in early)
+        and all(is_allowed(p, v, knowledge) for v, own in parents.items() for p in own)
         and not any(parents[root] for root in knowledge.roots)
         and not any(leaf in own for leaf in knowledge.leaves for own in parents.values())
         and all(len(parents[v]) <= limit for v, limit in knowledge.max_parents.items())

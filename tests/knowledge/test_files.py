@@ -103,7 +103,7 @@ def test_json_reads_back(read):
 @pytest.mark.parametrize(
     ("text", "role", "message"),
     [
-        ("from,to\nage,sex", None, "line 2: .*--whitelist or --blacklist.*'type'"),
+        ("from,to\nage,sex", None, "line 2: .*--whitelist, --blacklist.*'type'"),
         ("from,to\n\nage,sx", "forbid", "line 3: 'sx' is not a variable; did you mean 'sex'"),
         ("aeg,sx\nage,sex", "forbid", "line 1: 'aeg' is not a variable"),
         ("age,X1\nfrom,to\nage,sex", "forbid", "line 2: 'from' is not a variable"),

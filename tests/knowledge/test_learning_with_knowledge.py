@@ -37,7 +37,7 @@ def check_optimum(problem, knowledge, **settings):
     return True
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "allow"])
 @pytest.mark.parametrize("method", ["dp", "ilp"])
 def test_each_kind_alone(kind, method):
     feasible = [
@@ -79,12 +79,16 @@ def test_a_data_vector_takes_knowledge():
     assert result.score == pytest.approx(problem.networks(knowledge)[0][0])
 
 
+def feasible_knowledge(problem, seed, kinds, count):
+    """Random knowledge that some network obeys, and those networks."""
+    drawn = (random_knowledge(seed + 1000 * k, problem.n, kinds, count) for k in range(20))
+    return next((each, networks) for each in drawn if (networks := problem.networks(each)))
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_the_essential_graph_has_what_the_obeying_members_share(seed):
     problem = table_problem(seed, 5 if seed % 10 == 3 else 4)
-    knowledge = random_knowledge(seed, problem.n, [*KINDS, "limits", "-~>"], 2)
-    if not (networks := problem.networks(knowledge)):
-        return
+    knowledge, networks = feasible_knowledge(problem, seed, [*KINDS, "limits", "-~>"], 2)
     result = imsetlp.learn(problem.data, knowledge=knowledge, **problem.settings)
     own, graph = class_of(result.parents), result.essential_graph
     members = [parents for _, parents in networks if class_of(parents) == own]
@@ -95,9 +99,8 @@ def test_the_essential_graph_has_what_the_obeying_members_share(seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_a_stopped_search_obeys_and_its_bound_holds(seed, monkeypatch):
-    problem, knowledge = table_problem(seed), random_knowledge(seed, 4, ["+--", "+~>", "-~>"])
-    if not (networks := problem.networks(knowledge)):
-        return
+    problem = table_problem(seed)
+    knowledge, networks = feasible_knowledge(problem, seed, ["+--", "+~>", "-~>"], 3)
     run, calls = Search.run, iter(range(seed % 3, -99, -1))
 
     def run_or_stop(search, *arguments):

@@ -81,6 +81,7 @@ def _knowledge(record: JsonObject) -> Fact:
     statements = {
         "Required": links("require"),
         "Forbidden": links("forbid"),
+        "No other edges than": links("allow") or ("the required ones" if "allow" in record else ""),
         "Tiers": "; then ".join(map(listing, record.get("tiers", ()))),
         "No parents": listing(record.get("roots", ())),
         "No children": listing(record.get("leaves", ())),
