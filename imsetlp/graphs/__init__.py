@@ -1,9 +1,13 @@
 """Directed acyclic graphs and their Markov equivalence classes."""
 
 from imsetlp.graphs.dag import DAG, Arrow, GraphLike, as_dag
-from imsetlp.graphs.equivalence import covered_reversals, markov_equivalent
+from imsetlp.graphs.equivalence import (
+    covered_reversals,
+    d_separated,
+    is_submodel,
+    markov_equivalent,
+)
 from imsetlp.graphs.essential import EssentialGraph, essential_graph
-from imsetlp.graphs.separation import d_separated, is_submodel
 
 __all__ = [
     "DAG",

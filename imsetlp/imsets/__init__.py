@@ -5,7 +5,6 @@ from imsetlp.imsets.characteristic import (
     from_characteristic,
     to_characteristic,
 )
-from imsetlp.imsets.enumeration import all_standard_imsets
 from imsetlp.imsets.imset import Imset
 from imsetlp.imsets.independence import (
     Independence,
@@ -14,9 +13,14 @@ from imsetlp.imsets.independence import (
     semi_elementary_imset,
 )
 from imsetlp.imsets.minimum_cut import most_violated_specific_class
-from imsetlp.imsets.reconstruction import dag_from_imset, essential_graph_from_imset, is_standard
 from imsetlp.imsets.rows import Row, cluster_rows, equality_rows, specific_rows
-from imsetlp.imsets.standard import standard_imset
+from imsetlp.imsets.standard import (
+    all_standard_imsets,
+    dag_from_imset,
+    essential_graph_from_imset,
+    is_standard,
+    standard_imset,
+)
 from imsetlp.imsets.structural import (
     combinatorial_decomposition,
     is_combinatorial,

@@ -9,7 +9,7 @@ from imsetlp.graphs.sets import set_text
 from imsetlp.imsets.imset import Imset
 from imsetlp.imsets.standard import check_equalities, family_terms, standard_imset
 
-MOST_SETS = 2**18
+MOST_SETS = 2**18  # Each is a Python set, so many more would take gigabytes.
 
 
 def characteristic_imset(graph: GraphLike) -> Imset:

@@ -13,7 +13,7 @@ MOST_SECONDS = 60
 # The coefficients of the unknowns by their index, and the right-hand side under _CONSTANT.
 _Equation: TypeAlias = dict[int, Fraction]
 _CONSTANT = -1
-_NOISE = 1e-9
+_NOISE = 1e-9  # A smaller weight from the solver stands for zero.
 _SOLVED, _OUT_OF_TIME, _INFEASIBLE = 0, 1, 2
 
 

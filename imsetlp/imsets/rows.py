@@ -45,9 +45,8 @@ class Row:
     def by_mask(self, names: Sequence[str]) -> dict[int, int]:
         """The non-zero coefficients by bit mask, where bit i stands for `names[i]`."""
         bit = {name: 1 << place for place, name in enumerate(names)}
-        for name in self.coefficients.names:
-            if name not in bit:
-                raise InputError(f"the row's variable {name!r} is not among the names given")
+        if missing := [name for name in self.coefficients.names if name not in bit]:
+            raise InputError(f"the row's variable {missing[0]!r} is not among the names given")
         return {sum(map(bit.__getitem__, members)): k for members, k in self.coefficients.items()}
 
     def __str__(self) -> str:

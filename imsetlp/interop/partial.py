@@ -6,7 +6,7 @@ from contextlib import suppress
 from imsetlp.data.labels import label_of, quoted
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG, Arrow, essential_graph
-from imsetlp.graphs.extension import extended
+from imsetlp.graphs.essential import extended
 
 Pairs = Iterable[tuple[object, object]]
 

@@ -18,8 +18,11 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 StopReason = Literal["time_limit", "memory_limit", "interrupted"]
 
-_TICK_SECONDS, _GRACE_SECONDS = 0.1, 0.2
-_MEMORY_RESERVE = 2**26
+_TICK_SECONDS = (
+    0.1  # Often enough for a progress line to look alive, and for Ctrl-C to feel prompt.
+)
+_GRACE_SECONDS = 0.2  # How long a halted job may take to return, before its best so far is taken.
+_MEMORY_RESERVE = 2**26  # A job is halted while there is still room to save its result.
 
 
 @dataclass(frozen=True)

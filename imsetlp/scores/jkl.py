@@ -218,7 +218,8 @@ def _local_scores(blocks: dict[str, tuple[list[float], list[list[str]]]]) -> Loc
         (parents == child[:, None], "holds the variable itself"),
         ((parents[:, 1:] == parents[:, :-1]) & (parents[:, 1:] < n), "holds a parent twice"),
     ):
-        for family in np.flatnonzero(wrong.any(axis=1)):
+        if wrong.any():
+            family = wrong.any(axis=1).argmax()
             members = " ".join(parent_sets[family])
             raise InputError(f"the parent set {members!r} of {names[child[family]]!r} {cause}")
     # Ties must not depend on the order of the file: smaller sets come first.

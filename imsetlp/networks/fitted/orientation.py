@@ -1,7 +1,7 @@
 """The DAG of an equivalence class that suits parameters best."""
 
 from imsetlp.graphs import DAG, Arrow, essential_graph
-from imsetlp.graphs.extension import extended
+from imsetlp.graphs.essential import extended
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.networks.fitted.design import States

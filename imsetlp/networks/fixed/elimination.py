@@ -13,8 +13,8 @@ from imsetlp.runtime.arrays import Floats
 
 Key = TypeVar("Key", bound=Hashable)
 
-MOST_CELLS = 2**24
-_MOST_AXES = 50
+MOST_CELLS = 2**24  # 128 MiB of floats, and elimination holds a few such tables at once.
+_MOST_AXES = 50  # NumPy allows 64, and callers add a few of their own.
 
 
 class Factor(NamedTuple):

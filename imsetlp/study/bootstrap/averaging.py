@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from imsetlp.graphs import DAG, Arrow, EssentialGraph
-from imsetlp.graphs.extension import extended
+from imsetlp.graphs.essential import extended
+from imsetlp.graphs.reachability import ancestors
 from imsetlp.names import places
-from imsetlp.networks.fixed.ancestry import ancestral_set
 
 
 class Tally(NamedTuple):
@@ -62,7 +62,7 @@ def average(names: Sequence[str], kept: Sequence[Tally]) -> Average:
     parents: dict[str, list[str]] = {name: [] for name in names}
     arrows, left_out = [], []
     for tail, head, *_ in sorted((t for t in kept if t.directed), key=lambda t: -t.forward):
-        if head in ancestral_set(parents, [tail]):
+        if head in ancestors(parents, [tail]):
             left_out.append((tail, head))
         else:
             parents[head].append(tail)
