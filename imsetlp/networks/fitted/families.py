@@ -1,7 +1,7 @@
 """The kinds of family, and their records in a saved network."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,12 @@ from imsetlp.networks.fitted.design import Design, States
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
 from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.regression import Regressions
+from imsetlp.networks.fitted.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 Family = DirichletTable | SparseTable | Logistic | Regressions
 Families = Mapping[str, Family]  # By child, with parents before their children.
+Estimate = Callable[[str, Rows], Family]  # A variable's family, from rows with no blanks in it.
 
 _SAVED_FIELDS: dict[type, tuple[str, ...]] = {
     DirichletTable: ("alpha",),

@@ -16,11 +16,12 @@ from imsetlp.interop.tables import with_isolated
 from imsetlp.networks.fitted.averaged import AveragedNetwork, normalised
 from imsetlp.networks.fitted.imputation import Imputer, filled_at_random, first_estimates
 from imsetlp.networks.fitted.network import FittedNetwork
+from imsetlp.networks.fitted.orientation import best_member
 from imsetlp.networks.fitted.priors import Priors
 from imsetlp.networks.fitted.rows import Rows, one_blas_thread
 from imsetlp.networks.fitted.source import FittingSource, fitting_source
-from imsetlp.scores.catalogue import Score, read_and_resolve
-from imsetlp.scores.columns import check_names, states_in, with_states
+from imsetlp.scores.catalogue import Score, resolve
+from imsetlp.scores.columns import check_names, with_states
 
 
 def fit(
@@ -32,7 +33,7 @@ def fit(
         data: A table, in any form that `learn` takes.
         graph: Anything that `read_graph` takes. A result, saved or not, also gives the defaults:
             its criterion, and the way in which its table was read. Its open edges are directed
-            from categories to measurements where they can be.
+            from categories to measurements, unless a logistic family predicts clearly better.
         score: The criterion whose prior to use. One that has none gives a weak prior.
         **reading: How to read the table: `na`, `missing`, `weights` and the others.
 
@@ -82,18 +83,20 @@ def _fit_each(
 ) -> list[FittedNetwork]:
     table.require_real_rows("fitting")
     random = np.random.default_rng(0)  # The same table always gives the same network.
-    filled, criterion = read_and_resolve(filled_at_random(table, random), score)
+    filled, criterion = resolve(filled_at_random(table, random), score)
     table = with_states(table, criterion.prior_states())
-    rows, states, networks = Rows.of(table), states_in(table), []
+    rows, priors, networks = Rows.of(table), Priors(filled, criterion), []
     for dag in dags:
         check_names(table, dag)
-        priors = Priors(filled, source.directed(dag, states), criterion)
         with one_blas_thread():
-            families = first_estimates(priors.dag, priors.posterior, rows, Rows.of(filled))
+            if source.stands_for_a_class:
+                dag = best_member(dag, priors, rows, source.constraints)
+            estimate = priors.estimate(dag)
+            families = first_estimates(dag, estimate, rows, Rows.of(filled))
             if rows.blanks:
-                families = Imputer(families, states, rows, random).posterior(priors.posterior)
+                families = Imputer(families, priors.states, rows, random).posterior(estimate)
         reading = inherited(filled.reading)
-        networks.append(FittedNetwork(priors.dag, families, reading, priors.record(), rows.total))
+        networks.append(FittedNetwork(dag, families, reading, priors.record(), rows.total))
     return networks
 
 
@@ -115,7 +118,7 @@ def _difference(table: Table, source: FittingSource) -> str | None:
     if table.blanks != (blanks := source.data.get("blanks", table.blanks)):
         return f"it has {table.blanks:,} blank cells, and that had {blanks:,}"
     if not table.blanks and source.criterion_is_known:
-        table, criterion = read_and_resolve(table, source.score())
+        table, criterion = resolve(table, source.score())
         arrows = criterion.arrow_scores(table)
         for entry in source.top:
             check_names(table, dag := DAG(entry["parents"]))

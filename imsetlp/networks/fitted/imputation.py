@@ -1,7 +1,7 @@
 """Parameters from incomplete rows, by stochastic EM: fill in the blanks, refit, and again."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +11,11 @@ from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.networks.fitted.component import Component
 from imsetlp.networks.fitted.design import States
-from imsetlp.networks.fitted.families import Families, Family, members
+from imsetlp.networks.fitted.families import Estimate, Families, Family, members
 from imsetlp.networks.fitted.inference import families_by_member, relevant_rows
 from imsetlp.networks.fitted.rows import Rows
 from imsetlp.networks.fixed.drawing import Columns
 from imsetlp.runtime.arrays import Flags, Ints
-
-# A variable's family, fitted to rows that have no blanks in it.
-Estimate = Callable[[str, Rows], Family]
 
 # Each step of EM leaves about the share of blanks of the error, so these suffice up to a half.
 _SETTLING_STEPS = 8

@@ -14,7 +14,7 @@ from imsetlp.graphs import DAG
 from imsetlp.names import places
 from imsetlp.networks.fitted.design import Design
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
-from imsetlp.networks.fitted.families import Family
+from imsetlp.networks.fitted.families import Estimate, Family
 from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.reference_prior import reference_prior
 from imsetlp.networks.fitted.regression import Regressions
@@ -27,6 +27,7 @@ from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.discrete.dirichlet import BDeu
 from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.gaussian.normal_wishart import NormalWishart
+from imsetlp.scores.mixed.criterion import Mixed
 
 _WEAK_DIRICHLET = BDeu(ess=1)
 # The weights in rows, for each configuration, that are tried for a prior from a logistic model.
@@ -41,13 +42,13 @@ class _Dirichlet(Protocol):
 
 
 class Priors:
-    """For the families of `dag`. `table` has no blanks, and `criterion` is settled for it."""
+    """For any family of `table`, which has no blanks. `criterion` is settled for it."""
 
-    def __init__(self, table: Table, dag: DAG, criterion: Criterion) -> None:
-        self.table, self.dag, self.states = table, dag, states_in(table)
+    def __init__(self, table: Table, criterion: Criterion) -> None:
+        self.table, self.states = table, states_in(table)
         self._place = places(table.names)
         ordered = [c.name for c in table.columns if isinstance(c, DiscreteColumn) and c.ordered]
-        scales = {*ordered, *getattr(criterion, "scales", ())}
+        scales = {*ordered, *(criterion.scales or () if isinstance(criterion, Mixed) else ())}
         self._scales = {name for name in scales if len(self.states[name]) > 2}
         # The default priors are tuned for finding the graph, and not for the parameters.
         named = not criterion.default
@@ -55,8 +56,8 @@ class Priors:
             criterion if isinstance(criterion, _Dirichlet) and named else _WEAK_DIRICHLET
         )
         self._bge = criterion if isinstance(criterion, BGe) and named else None
-        # The default for mixed data gives a category more parents than a plain table can bear.
-        self._smooths = hasattr(criterion, "scales")
+        # The mixed criterion can give a scale more parents than a plain table can bear.
+        self._smooths = isinstance(criterion, Mixed)
 
     def record(self) -> dict[str, Any]:
         priors = {}
@@ -67,18 +68,21 @@ class Priors:
             priors["continuous"] = self._bge.settings() if self._bge else {"name": "reference"}
         return priors
 
-    def posterior(self, child: str, rows: Rows) -> Family:
-        return self.prior(child, rows).updated(rows)
+    def posterior(self, child: str, parents: tuple[str, ...], rows: Rows) -> Family:
+        return self.prior(child, parents, rows).updated(rows)
 
-    def prior(self, child: str, rows: Rows) -> Family:
+    def estimate(self, dag: DAG) -> Estimate:
+        """`posterior`, for the families of one graph."""
+        return lambda child, rows: self.posterior(child, dag.parents[child], rows)
+
+    def prior(self, child: str, parents: tuple[str, ...], rows: Rows) -> Family:
         """A weak prior takes its scale from the rows, which have no blanks in this family."""
-        parents = self.dag.parents[child]
         if child not in self.states:
             if self._bge:
                 return self._share_of_bge(child, parents)
             return reference_prior(child, parents, self.states, self._scales, rows)
         if not self.states.keys() >= set(parents):
-            return self._logistic(child, rows)
+            return self._logistic(child, parents, rows)
         shape = tuple(len(self.states[name]) for name in (*parents, child))
         if math.prod(shape) > MOST_CELLS and isinstance(self._dirichlet, BDeu):
             alpha, no_cells = self._dirichlet.ess / math.prod(shape), np.empty((0, len(shape)), int)
@@ -90,8 +94,8 @@ class Priors:
             raise InputError(f"the prior of {child!r} is too small for a float; raise --ess (ess=)")
         return self._smoothed(table, rows) if self._smooths and parents else table
 
-    def _logistic(self, child: str, rows: Rows) -> Logistic:
-        design = Design.of(self.dag.parents[child], self.states, self._scales)
+    def _logistic(self, child: str, parents: tuple[str, ...], rows: Rows) -> Logistic:
+        design = Design.of(parents, self.states, self._scales)
         return Logistic.prior(child, design, len(self.states[child]), child in self._scales, rows)
 
     def _smoothed(self, table: DirichletTable, rows: Rows) -> DirichletTable:
@@ -103,7 +107,7 @@ class Priors:
         saturated = len(shape) == 2 and self._scales.isdisjoint([*table.parents, table.child])
         if saturated or table.alpha.size > BLOCK_CELLS:
             return table
-        logistic = self._logistic(table.child, rows).updated(rows)
+        logistic = self._logistic(table.child, table.parents, rows).updated(rows)
         grid: Columns = dict(zip(table.parents, np.indices(shape[:-1], sparse=True), strict=True))
         chances, most = logistic.probabilities_at(grid), rows.total / (logistic.design.size + 1)
         weights = np.unique(_SMOOTHING_WEIGHTS.clip(max=most))

@@ -11,8 +11,6 @@ from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_with_record
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.networks.fitted.design import States
-from imsetlp.networks.fitted.orientation import categories_first
 from imsetlp.scores.catalogue import Score, accepted_by, criterion_from_settings
 
 
@@ -56,16 +54,16 @@ class FittingSource:
                 raise InputError("the result's record of its data is damaged") from None
         return read_table(data, accepted_by(score), blanks=True, **reading)
 
-    def directed(self, dag: DAG, states: States) -> DAG:
-        """The DAG to fit. A learnt one stands for its class; a user's own is taken as it is."""
-        if not self.settings or not (self.settings.get("score") or {}).get(
-            "score_equivalent", True
-        ):
-            return dag
+    @property
+    def stands_for_a_class(self) -> bool:
+        """Whether an equivalent DAG may be fitted instead. A user's own is taken as it is."""
+        score = self.settings.get("score") or {}
+        return bool(self.settings and score.get("score_equivalent", True))
+
+    @property
+    def constraints(self) -> Constraints | None:
         knowledge = Knowledge(**self.settings.get("knowledge") or {})
-        return categories_first(
-            dag, states, Constraints.of(knowledge, dag.names) if knowledge else None
-        )
+        return Constraints.of(knowledge, self.dag.names) if knowledge else None
 
 
 def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:

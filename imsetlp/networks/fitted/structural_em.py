@@ -27,7 +27,7 @@ from imsetlp.networks.fitted.rows import Rows, one_blas_thread
 from imsetlp.networks.fixed.drawing import Columns
 from imsetlp.runtime.arrays import Flags
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.catalogue import Score, read_and_resolve
+from imsetlp.scores.catalogue import Score, resolve
 from imsetlp.scores.columns import states_in
 from imsetlp.scores.criterion import Criterion
 
@@ -60,7 +60,7 @@ class Completion(NamedTuple):
 def structural_em(table: Table, score: Score, watch: Watch, solve: Solve, seed: int) -> Completion:
     """Learn from the cells that are present. The last search runs even if `watch` has stopped."""
     random = np.random.default_rng(seed)
-    filled, criterion = read_and_resolve(filled_at_random(table, random), score)
+    filled, criterion = resolve(filled_at_random(table, random), score)
     rows = Rows.of(table)
     dag, earlier, rounds, settled = None, None, 0, False
     while rounds < _MOST_ROUNDS and not settled and _has_time(watch):
@@ -68,7 +68,7 @@ def structural_em(table: Table, score: Score, watch: Watch, solve: Solve, seed: 
         with one_blas_thread():
             supported = _supported(dag, filled, criterion, rows, watch)
             entries = _filled_from(supported, filled, criterion, rows, watch, random)
-        filled, criterion = read_and_resolve(with_entries(table, entries), score)
+        filled, criterion = resolve(with_entries(table, entries), score)
         earlier, settled = (graph := essential_graph(supported)), graph == earlier
     dag = solve(filled, criterion, dag, True)
     return Completion(filled, criterion, dag, table.blanks, rounds + 1, settled)
@@ -119,11 +119,12 @@ def _filled_from(
 ) -> Columns:
     """The columns with their blanks drawn from the graph, whose parameters come from EM."""
     states = states_in(filled)
-    priors = Priors(filled, categories_first(dag, states), criterion)
-    families = first_estimates(priors.dag, priors.posterior, rows, Rows.of(filled))
+    dag = categories_first(dag, states)
+    estimate = Priors(filled, criterion).estimate(dag)
+    families = first_estimates(dag, estimate, rows, Rows.of(filled))
     imputer = Imputer(families, states, rows, random)
     for _ in range(_STEPS):
         if not watch.stopped:
-            imputer.step(priors.posterior)
+            imputer.step(estimate)
     imputer.sweep()
     return imputer.columns

@@ -22,12 +22,12 @@ def test_blanks_that_depend_on_another_column_bias_nothing_and_add_no_certainty(
     x = random.normal(size=3000)
     y = random.normal(x, 0.7)
     data = pd.DataFrame({"x": np.where((y > 0) & (random.random(3000) < 0.6), np.nan, x), "y": y})
-    found = fit(data, PAIR, score="bic")
+    found = fit(data, PAIR)
     np.testing.assert_allclose(found.coefficients("x")["estimate"], [0, 1], atol=0.06)
     np.testing.assert_allclose(found.coefficients("y")["estimate"], [0, 1, 0.49], atol=0.04)
     assert fit(data, PAIR, missing="drop").coefficients("x")["estimate"].iloc[0] < -0.2
     assert found.families["y"].freedom[0] == pytest.approx(data["x"].count() - 2)
-    assert fit(data, PAIR, score="bic").to_dict() == found.to_dict()
+    assert fit(data, PAIR).to_dict() == found.to_dict()
 
 
 @pytest.mark.parametrize(("rows", "graph"), [(mixed_rows, MIXED), (risk_rows, RISK)])
@@ -44,9 +44,7 @@ def test_a_precise_relation_stays_precise():
     random = np.random.default_rng(0)
     x = random.normal(size=500)
     data = with_blanks(pd.DataFrame({"x": x, "y": random.normal(x, 1e-6)}), random, 0.3)
-    assert fit(data, PAIR, score="bic").predict({"x": [0.5]}, "y")["sd"][0] == pytest.approx(
-        1e-6, rel=0.15
-    )
+    assert fit(data, PAIR).predict({"x": [0.5]}, "y")["sd"][0] == pytest.approx(1e-6, rel=0.15)
 
 
 def test_a_column_with_no_cell_that_counts_is_refused():

@@ -60,8 +60,10 @@ def assert_same_posterior(first, second):
 def test_the_marginal_likelihood_is_the_sum_of_sequential_predictions(case, seed):
     data, graph, score = case(np.random.default_rng(seed))
     table, criterion = read_and_resolve(data, score)
-    priors = Priors(table, dag := imsetlp.DAG(graph), criterion)
-    families = {name: priors.prior(name, Rows.of(table)) for name in dag.topological_order}
+    priors = Priors(table, criterion)
+    dag = imsetlp.DAG(graph)
+    rows = Rows.of(table)
+    families = {name: priors.prior(name, dag.parents[name], rows) for name in dag.topological_order}
     network = FittedNetwork(dag, families, table.reading, {}, cases=0)
     expected = imsetlp.evaluate(data, graph, score=score).score
     assert network.joint_log_probability(data) == pytest.approx(expected, rel=1e-10)

@@ -38,7 +38,7 @@ def many_categories(random, rows):
 
 
 def fitted(columns, parents):
-    return fit(columns, dict.fromkeys(parents, ()) | {"y": parents}, score="bic")
+    return fit(columns, dict.fromkeys(parents, ()) | {"y": parents})
 
 
 @pytest.mark.parametrize(

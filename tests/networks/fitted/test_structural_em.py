@@ -17,8 +17,7 @@ def search(table, criterion, start, last):
 
 
 def learnt(frame, watch=None, solve=search):
-    prior = imsetlp.StructurePrior(edge_cost=3)
-    return structural_em(read_table(frame, blanks=True), prior, watch or Watch(), solve, seed=0)
+    return structural_em(read_table(frame, blanks=True), None, watch or Watch(), solve, seed=0)
 
 
 def pairs(dag):
