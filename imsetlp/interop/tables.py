@@ -1,6 +1,7 @@
 """The graph in a table: a list of edges, bnlearn's table of strengths, or an adjacency matrix."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from imsetlp.data.labels import label_of, number_of
 from imsetlp.errors import InputError
@@ -38,17 +39,20 @@ def from_pairs(pairs: Iterable[object]) -> DAG:
 
 
 def from_rows(rows: list[Row]) -> DAG:
-    """The first row is the header."""
-    header, *body = rows or [[]]
-    # R's write.table gives the names of its rows no cell in the header.
-    if body and all(extent(row) > len(header) for row in body):
-        header = ["", *header]
-    columns = [cell.lower() for cell in header]
-    for tail, head in _END_COLUMNS:
-        if tail in columns and head in columns:
-            columns[columns.index(tail)], columns[columns.index(head)] = "from", "to"
-            return _from_edges(columns, body)
-    return _from_matrix(header, body)
+    """The DAG of an edge list or a matrix. A title may stand above the header."""
+    for place, row in enumerate(rows):
+        columns, body = [cell.lower() for cell in row], rows[place + 1 :]
+        for tail, head in _END_COLUMNS:
+            if tail in columns and head in columns:
+                columns[columns.index(tail)], columns[columns.index(head)] = "from", "to"
+                return _from_edges(_aligned(columns, body), body)
+    header, *body = [*dropwhile(lambda row: extent(row) < extent(rows[-1]) - 1, rows)] or [[]]
+    return _from_matrix(_aligned(header, body), body)
+
+
+def _aligned(header: Row, body: list[Row]) -> Row:
+    """R's write.table gives the names of its rows no cell in the header."""
+    return ["", *header] if body and all(extent(row) > len(header) for row in body) else header
 
 
 def _from_edges(columns: Row, body: list[Row]) -> DAG:

@@ -112,7 +112,7 @@ def format_jkl(scores: LocalScores) -> str:
 
 def parse_jkl(text: str, renaming: Mapping[str, str] | None = None) -> LocalScores:
     """The scores in the text of a file. `renaming` maps its names to those to use."""
-    words = _Words(_without_comments(text))
+    words = _Words(_without_comments(text.replace("\r\n", "\n").replace("\r", "\n")))
     if text.rstrip().endswith(_ENCODED):
         words.words = [unquote(word) for word in words.words]
     n = words.take(_count, "the number of variables")

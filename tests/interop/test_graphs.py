@@ -167,10 +167,11 @@ Score: -12.5
 FILES = {
     "arcs.csv": '"","from","to"\n"1","rain","wet grass"\n"2","tap","wet grass"\n',
     "arcs.txt": '"from" "to"\n"1" "rain" "wet grass"\n"2" "tap" "wet grass"\n',
-    "gephi.tsv": "Source\tTarget\nrain\twet grass\ntap\twet grass\n",
+    "gephi.tsv": "My garden\n\nSource\tTarget\nrain\twet grass\ntap\twet grass\n",
     "arc_strength.csv": "from,to,strength\nrain,wet grass,-88.3\ntap,wet grass,1e-9\n",
     "boot_strength.csv": STRENGTHS,
     "boot_strength2.csv": STRENGTHS.replace(",", ";").replace(".", ","),
+    "titled.csv": "Garden,,\nrain,tap,wet grass,far\n0,0,1,0\n0,0,1,0\n0,0,0,0\n0,0,0,0\n",
     "benchpress.csv": "rain,tap,wet grass,far\n0,0,1,0\n0,0,1,0\n0,0,0,0\n0,0,0,0\n",
     "amat.txt": '"tap" "wet grass" "rain"\n"rain" 0 1 0\n"tap" 0 1 0\n"wet grass" 0 0 0\n',
     "igraph.graphml": IGRAPH,

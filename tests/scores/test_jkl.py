@@ -75,7 +75,7 @@ def test_a_criterion_does_not_apply(tmp_path):
 @pytest.mark.parametrize("name", ["scores.jkl", "asia.scores", "asia.txt", "asia"])
 def test_comments_and_other_extensions(tmp_path, name):
     text = "#Degree 2\n\n# Method: any\n" + GOOD.replace("b 2", "# b is next\nb 2") + "# End\n"
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, newline="\r")
     assert imsetlp.learn(tmp_path / name).score == -8.5
     (tmp_path / name).write_text(text.replace("-4.5", "x"))
     with pytest.raises(imsetlp.InputError, match="line 11: expected a finite score"):
