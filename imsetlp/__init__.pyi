@@ -23,6 +23,9 @@ from .knowledge.statements import Knowledge as Knowledge
 from .learn import learn as learn
 from .mip.export import export as export
 from .mip.export import read_solution as read_solution
+from .mip.relaxation import relax as relax
+from .mip.relaxed import Relaxation as Relaxation
+from .mip.separation import separate as separate
 from .networks.fitted import AveragedNetwork as AveragedNetwork
 from .networks.fitted import FittedNetwork as FittedNetwork
 from .networks.fitted import average as average
@@ -62,5 +65,6 @@ from .study.compare.comparison import Comparison as Comparison
 from .study.compare.comparison import compare as compare
 from .study.runs.rows import read_study as read_study
 from .study.runs.running import run_study as run_study
+from .study.suite import write_suite as write_suite
 
 __version__: str

@@ -74,6 +74,8 @@ BOOTSTRAP = Format("imsetlp-bootstrap", 1, "a bootstrap", "imsetlp bootstrap -o 
 COMPARISON = Format("imsetlp-comparison", 1, "a comparison", "imsetlp compare -o FILE.json")
 STUDY_FILE = Format("imsetlp-study", 1, "a study file")  # Users write it, and give no name.
 STUDY_RUN = Format("imsetlp-study-run", 1, "the row of a run", "imsetlp study")
+RELAXATION = Format("imsetlp-relaxation", 1, "a linear relaxation", "imsetlp relax")
+SUITE = Format("imsetlp-suite", 1, "the manifest of a suite", "imsetlp suite")
 SOLUTION = Format("imsetlp-solution", 1, "a solver's solution", "imsetlp solution")
 SCORE_NAMES = Format("imsetlp-score-names", 1, "the names of a .jkl file", "imsetlp export")
 

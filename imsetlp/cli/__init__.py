@@ -30,9 +30,11 @@ _COMMANDS = (
     "bootstrap",
     "study",
     "vector",
+    "relax",
     "export",
     "solution",
     "solvers",
+    "suite",
 )
 
 

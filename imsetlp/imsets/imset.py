@@ -1,24 +1,34 @@
 """Imsets: integer-valued functions on the subsets of the variables."""
 
 import html
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from numbers import Integral
+from fractions import Fraction
+from numbers import Integral, Rational
 from typing import Any, TypeAlias
 
 from imsetlp.errors import InputError
 from imsetlp.graphs.sets import name_set, set_text
 from imsetlp.names import in_order, places
 
-Term: TypeAlias = tuple[Iterable[str], int]
+# An int, or a Fraction at a point of a relaxation.
+Value: TypeAlias = Any
+Term: TypeAlias = tuple[Iterable[str], Value]
+
+# A float in JSON is read as the nearest fraction with at most this denominator.
+_LARGEST_DENOMINATOR = 10**9
+# A fraction with a larger denominator is printed as a decimal.
+_LARGEST_DENOMINATOR_PRINTED = 100
 
 
-class Imset(Mapping[frozenset[str], int]):
+class Imset(Mapping[frozenset[str], Value]):
     """A sparse, immutable map from sets of variables to integers.
 
     `values` is a mapping or a list of (set, integer) pairs; a repeated set adds up. `names`
     defaults to the variables in those sets. Iteration gives the sets whose value is not zero,
     small sets first. Imsets are equal when their values are, whatever their `names`.
+    A value may also be a `Fraction`, as at a point of a linear relaxation.
 
     >>> u = Imset({("A", "B"): 1, "A": -1, "B": -1, (): 1})
     >>> print(2 * u)
@@ -32,11 +42,11 @@ class Imset(Mapping[frozenset[str], int]):
     __array_ufunc__ = None
 
     def __init__(
-        self, values: Mapping[Any, int] | Iterable[Term] = (), names: Iterable[str] | None = None
+        self, values: Mapping[Any, Value] | Iterable[Term] = (), names: Iterable[str] | None = None
     ) -> None:
         totals: Counter[frozenset[str]] = Counter()
         for members, value in values.items() if isinstance(values, Mapping) else values:
-            totals[name_set(members)] += _integer(value)
+            totals[name_set(members)] += _exact(value)
         mentioned: frozenset[str] = frozenset().union(*totals)
         self._variables = mentioned if names is None else name_set(names)
         self._check_known(mentioned)
@@ -44,7 +54,7 @@ class Imset(Mapping[frozenset[str], int]):
         place = places(self._names)
         support = [members for members, value in totals.items() if value]
         support.sort(key=lambda members: (len(members), sorted(map(place.__getitem__, members))))
-        self._values = {members: totals[members] for members in support}
+        self._values = {members: _exact(totals[members]) for members in support}
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -53,7 +63,10 @@ class Imset(Mapping[frozenset[str], int]):
 
     def to_list(self) -> list[dict[str, Any]]:
         """The non-zero values, ready for JSON: [{"set": [...], "value": k}, ...]."""
-        return [{"set": list(in_order(members)), "value": k} for members, k in self.items()]
+        return [
+            {"set": list(in_order(members)), "value": k if isinstance(k, int) else float(k)}
+            for members, k in self.items()
+        ]
 
     @classmethod
     def from_list(
@@ -61,12 +74,12 @@ class Imset(Mapping[frozenset[str], int]):
     ) -> "Imset":
         """The inverse of `to_list`. Give `names` to keep variables that no entry mentions."""
         try:
-            terms = [(entry["set"], entry["value"]) for entry in entries]
+            terms = [(entry["set"], _from_json(entry["value"])) for entry in entries]
         except (KeyError, TypeError):
             raise InputError('an imset must be a list of {"set": [...], "value": k}') from None
         return cls(terms, names)
 
-    def __getitem__(self, members: Iterable[str]) -> int:
+    def __getitem__(self, members: Iterable[str]) -> Value:
         key = name_set(members)
         self._check_known(key)
         return self._values.get(key, 0)
@@ -102,10 +115,10 @@ class Imset(Mapping[frozenset[str], int]):
     def __neg__(self) -> "Imset":
         return self * -1
 
-    def __mul__(self, factor: int) -> "Imset":
-        if not isinstance(factor, Integral):
+    def __mul__(self, factor: int | Fraction) -> "Imset":
+        if not isinstance(factor, Rational):
             return NotImplemented
-        terms = [(members, int(factor) * value) for members, value in self._values.items()]
+        terms = [(members, _exact(factor) * value) for members, value in self._values.items()]
         return Imset(terms, self._variables)
 
     __rmul__ = __mul__
@@ -132,12 +145,27 @@ def signed_sum(imset: Imset, symbol: Callable[[str], str]) -> str:
     text = ""
     for members, value in imset.items():
         plus, minus = (" + ", " − ") if text else ("", "−")
-        factor = "" if abs(value) == 1 else abs(value)
+        factor = "" if abs(value) == 1 else _size_text(abs(value))
         text += f"{plus if value > 0 else minus}{factor}{symbol(set_text(members))}"
     return text or "0"
 
 
-def _integer(value: object) -> int:
-    if not isinstance(value, int | Integral):
-        raise InputError(f"an imset's values must be integers, not {value!r}")
-    return int(value)
+def _size_text(size: Value) -> str:
+    if isinstance(size, int):
+        return str(size)
+    return f"({size})" if size.denominator <= _LARGEST_DENOMINATOR_PRINTED else f"{float(size):.4g}"
+
+
+def _exact(value: object) -> Value:
+    """An int wherever the value is whole. A float is refused, since sums must cancel exactly."""
+    if isinstance(value, int | Integral):
+        return int(value)
+    if not isinstance(value, Fraction):
+        raise InputError(f"an imset's values must be integers or Fractions, not {value!r}")
+    return value.numerator if value.denominator == 1 else value
+
+
+def _from_json(value: object) -> object:
+    if isinstance(value, float) and math.isfinite(value):
+        return Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)
+    return value

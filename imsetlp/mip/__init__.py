@@ -5,6 +5,8 @@ from typing import Literal, get_args
 from imsetlp.errors import check_choice
 
 FormulationName = Literal["standard", "characteristic", "family"]
+# Each class of inequalities includes those before it.
+CutClass = Literal["none", "cluster", "rank"]
 
 
 def formulation_named(name: FormulationName | None) -> FormulationName:

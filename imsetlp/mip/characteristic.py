@@ -39,7 +39,9 @@ def characteristic_formulation(scores: LocalScores) -> ImsetFormulation:
     formulation = ImsetFormulation(
         scores, model, lattice, to_w, origin, from_families, np.zeros(len(columns))
     )
-    model.rows += distinct(formulation.class_row(nodes, "==") for nodes in lattice.parts())
+    model.rows += distinct(
+        formulation.class_row(nodes, "==", 0, "equality") for nodes in lattice.parts()
+    )
     return formulation
 
 

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.mip.model import Column, Constraint, Formulation, Model, column_name, constraint
+from imsetlp.mip.model import (
+    Column,
+    Constraint,
+    Formulation,
+    Model,
+    column_name,
+    constraint,
+    cut_name,
+)
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families, LocalScores
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
@@ -32,7 +40,10 @@ class FamilyFormulation(Formulation):
         costs = (families.score - best[families.child]).tolist()
         columns = [Column(family_name(families, f), cost, 0, 1) for f, cost in enumerate(costs)]
         own = np.split(np.arange(families.size), families.start[1:-1])
-        rows = [Constraint(some, np.ones(len(some)), "==", 1) for some in own]
+        rows = [
+            Constraint(some, np.ones(len(some)), "==", 1, column_name("parents", [child]))
+            for child, some in enumerate(own)
+        ]
         self.model = Model(columns, float(best.sum()), rows)
 
     def costs_to_beat(self, score: float) -> Floats:
@@ -47,7 +58,7 @@ class FamilyFormulation(Formulation):
     def rank_rows(self, cuts: Cuts) -> Iterator[Constraint]:
         for cut in range(cuts.size):
             coefficients = cuts.take(slice(cut, cut + 1)).coefficients(self.scores.families)
-            yield constraint(coefficients[0], ">=", 1)
+            yield constraint(coefficients[0], ">=", 1, cut_name(cuts, cut))
 
     def family_weights(self, values: Floats) -> tuple[Floats, list[Constraint]]:
         return values, []
@@ -64,10 +75,12 @@ class FamilyFormulation(Formulation):
         rows = list(model.rows)
         for (parent, child), forward in with_arrow.items():
             columns = np.array([first + child, first + parent, *forward])
-            rows.append(Constraint(columns, np.array([1, -1, *[-n] * len(forward)]), ">=", 1 - n))
+            weights, ends = np.array([1, -1, *[-n] * len(forward)]), (parent, child)
+            rows.append(Constraint(columns, weights, ">=", 1 - n, column_name("order", ends)))
             if parent < child and (backward := with_arrow.get((child, parent))):
                 either = np.array(forward + backward)
-                rows.append(Constraint(either, np.ones(len(either)), "<=", 1))
+                name = column_name("cluster", ends)
+                rows.append(Constraint(either, np.ones(len(either)), "<=", 1, name))
         return Model(model.columns + positions, model.constant, rows)
 
 

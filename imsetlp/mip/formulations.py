@@ -35,8 +35,8 @@ def formulate(
 ) -> Formulation | None:
     """The problem as an integer programme, or None if the watch stops first.
 
-    "family" and "characteristic" are built from `scores`, the families that survived the pruning.
-    "standard" is built from the problem's data vector.
+    It is built from `scores`, the families that survived the pruning. On so few variables that all
+    its rows can be listed, "standard" keeps every set, and is the programme of the literature.
     """
     if name == "family":
         return FamilyFormulation(scores)
@@ -44,7 +44,8 @@ def formulate(
         from imsetlp.mip.characteristic import characteristic_formulation
 
         return characteristic_formulation(scores)
-    from imsetlp.mip.standard import StandardFormulation
+    from imsetlp.mip.standard import MOST_LISTED, StandardFormulation
 
     vector = problem.data_vector(problem.max_parents, watch)
-    return None if vector is None else StandardFormulation(vector)
+    survivors = scores if len(scores.names) > MOST_LISTED else None
+    return None if vector is None else StandardFormulation(vector, survivors)

@@ -11,8 +11,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from imsetlp.mip.family import FamilyFormulation
+from imsetlp.mip.inequalities import supermodular_values
 from imsetlp.mip.lattice import Lattice
-from imsetlp.mip.model import Constraint, Formulation, Model, Sense, constraint, distinct
+from imsetlp.mip.model import (
+    Constraint,
+    Formulation,
+    Model,
+    Sense,
+    class_name,
+    constraint,
+    cut_name,
+    distinct,
+)
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.scores.families import LocalScores
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
@@ -34,14 +44,16 @@ class ImsetFormulation(Formulation):
     def __post_init__(self) -> None:
         self._by_column = self.to_w.T.tocsr()
 
-    def row(self, weights: Floats, sense: Sense, bound: float) -> Constraint:
+    def row(self, weights: Floats, sense: Sense, bound: float, name: str) -> Constraint:
         """The row ⟨weights, w⟩ `sense` `bound`."""
-        return constraint(self._by_column @ weights, sense, bound - float(weights @ self.origin))
+        return constraint(
+            self._by_column @ weights, sense, bound - float(weights @ self.origin), name
+        )
 
-    def class_row(self, nodes: Ints, sense: Sense, bound: float = 0) -> Constraint:
+    def class_row(self, nodes: Ints, sense: Sense, bound: float, name: str) -> Constraint:
         """The row on the sum of w over a class of sets."""
         return self.row(
-            np.bincount(nodes, minlength=self.lattice.size).astype(np.float64), sense, bound
+            np.bincount(nodes, minlength=self.lattice.size).astype(np.float64), sense, bound, name
         )
 
     def values_of(self, x: Floats) -> Floats:
@@ -50,10 +62,9 @@ class ImsetFormulation(Formulation):
 
     def rank_rows(self, cuts: Cuts) -> Iterator[Constraint]:
         """The non-specific rows of the supermodular m(T) = Σ_{i∈T} r(i) − r(T)."""
-        for label, rank in zip(cuts.label, cuts.rank, strict=True):
-            labels = label[self.lattice.members]
-            m = rank[labels].sum(axis=1) - rank[np.bitwise_or.reduce(labels, axis=1)]
-            yield self.row(m, ">=", 1 - rank[label].sum())
+        for cut, (label, rank) in enumerate(zip(cuts.label, cuts.rank, strict=True)):
+            m = supermodular_values(label, rank, self.lattice.members)
+            yield self.row(m, ">=", 1 - rank[label].sum(), cut_name(cuts, cut))
 
     def family_weights(self, values: Floats) -> tuple[Floats, Iterator[Constraint]]:
         x, surpluses, deficits = self.lattice.flow(self.to_w @ values + self.origin)
@@ -72,12 +83,17 @@ class ImsetFormulation(Formulation):
         for column, offset in enumerate(self.offset.tolist()):
             span = slice(*ties.indptr[column : column + 2])
             columns = np.append(column, first + ties.indices[span])
-            rows.append(Constraint(columns, np.append(1.0, -ties.data[span]), "==", offset))
+            weights, name = np.append(1.0, -ties.data[span]), f"tie_{own.columns[column].name}"
+            rows.append(Constraint(columns, weights, "==", offset, name))
         costless = [column._replace(cost=0.0) for column in below.columns]
         return Model(own.columns + costless, own.constant, distinct(own.rows) + rows)
 
     def _specific_rows(
         self, closed: Iterable[Ints], complements: Iterable[Ints]
     ) -> Iterator[Constraint]:
-        yield from (self.class_row(nodes, "<=") for nodes in closed)
-        yield from (self.class_row(nodes, ">=") for nodes in complements)
+        lattice = self.lattice
+        for nodes in closed:
+            yield self.class_row(nodes, "<=", 0, class_name(lattice.minimal_sets(nodes)))
+        for nodes in complements:
+            others = np.delete(np.arange(lattice.size), nodes)
+            yield self.class_row(nodes, ">=", 0, class_name(lattice.minimal_sets(others)))

@@ -50,6 +50,17 @@ class Lattice:
         """The sets from which arcs lead to a set. The others are a closed class."""
         return _reached(self.arcs.T, node)
 
+    def supersets(self, node: int) -> Ints:
+        held = np.isin(self.members, self.sets[node]).sum(axis=1)
+        return np.flatnonzero(held == len(self.sets[node]))
+
+    def minimal_sets(self, closed: Ints) -> tuple[Members, ...]:
+        """The sets of a closed class that no arc from within it reaches."""
+        inside = np.zeros(self.size, np.bool_)
+        inside[closed] = True
+        inside[self.head[inside[self.tail]]] = False
+        return tuple(self.sets[node] for node in np.flatnonzero(inside))
+
     def flow(self, w: Floats) -> tuple[Floats, Iterator[Ints], Iterator[Ints]]:
         """Send as much of w along the arcs as will go.
 

@@ -1,7 +1,8 @@
 """A mixed integer programme as every solver and file takes it, and what a formulation adds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -18,6 +19,8 @@ Sense = Literal["==", "<=", ">="]
 _SIGN = {"<=": -1, "==": 0, ">=": 1}  # also PuLP's codes
 # A smaller coefficient is what rounding left of a zero.
 _ROUNDING = 1e-11
+# PuLP refuses a longer name of a row than 100 characters, and a count may yet be added.
+_LONGEST_ROW_NAME = 90
 
 
 class Column(NamedTuple):
@@ -31,12 +34,16 @@ class Column(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """A row of the programme: Σ coefficient · column is `sense` to `bound`."""
+    """A row of the programme: Σ coefficient · column is `sense` to `bound`.
+
+    The `name` gives its kind and its set, for a reader of the exported file.
+    """
 
     columns: Ints
     coefficients: Floats
     sense: Sense
     bound: float
+    name: str = "row"
 
     def violation(self, values: Floats) -> float:
         """By how much a point breaks the row. It is at most 0 if the point meets it."""
@@ -74,10 +81,12 @@ class Model:
         problem.setObjective(
             pulp.LpAffineExpression(zip(variables, self.costs.tolist(), strict=True))
         )
-        for number, (columns, coefficients, sense, bound) in enumerate(self.rows):
+        for name, (columns, coefficients, sense, bound, _) in zip(
+            _unique_names(self.rows), self.rows, strict=True
+        ):
             terms = zip(map(variables.__getitem__, columns), coefficients.tolist(), strict=True)
             left = pulp.LpAffineExpression(terms)
-            problem.addConstraint(pulp.LpConstraint(left, _SIGN[sense], f"r{number}", bound))
+            problem.addConstraint(pulp.LpConstraint(left, _SIGN[sense], name, bound))
         return problem, variables
 
 
@@ -123,22 +132,42 @@ class Formulation(ABC):
         """A model in which every integer point is a network, so that it needs no further rows."""
 
 
-def constraint(coefficients: Floats, sense: Sense, bound: float) -> Constraint:
+def constraint(coefficients: Floats, sense: Sense, bound: float, name: str = "row") -> Constraint:
     """A row, from a coefficient for each column."""
     columns = np.flatnonzero(np.abs(coefficients) > _ROUNDING)
-    return Constraint(columns, coefficients[columns], sense, float(bound))
+    return Constraint(columns, coefficients[columns], sense, float(bound), name)
 
 
 def distinct(rows: Iterable[Constraint]) -> list[Constraint]:
     """The rows without repeats, and without those that have no column."""
-    by_content = {
-        (row.columns.tobytes(), row.coefficients.tobytes(), row.sense, row.bound): row
-        for row in rows
-        if len(row.columns)
-    }
+    by_content: dict[object, Constraint] = {}
+    for row in rows:
+        if len(row.columns):
+            content = row.columns.tobytes(), row.coefficients.tobytes(), row.sense, row.bound
+            by_content.setdefault(content, row)
     return list(by_content.values())
 
 
 def column_name(letter: str, variables: Iterable[int]) -> str:
     """A name such as x_3_0_2. Numbers are safe in any file, and the table's own names are not."""
     return letter + "_" + "_".join(map(str, variables))
+
+
+def cut_name(cuts: "Cuts", cut: int) -> str:
+    """The cut's kind and its variables, as in cluster_0_2."""
+    return column_name(
+        "cluster" if cuts.classes[cut] == 1 else "rank", cuts.label[cut].nonzero()[0]
+    )
+
+
+def class_name(minimal: Iterable[Iterable[int]]) -> str:
+    """A specific row's minimal sets, as in specific_1__0_2 for {1} and {0, 2}."""
+    return "specific" + "_".join(column_name("", members) for members in minimal)
+
+
+def _unique_names(rows: Iterable[Constraint]) -> Iterator[str]:
+    """A long name is cut short, and a repeated one is numbered, as in rank_0_1_2_n2."""
+    seen: Counter[str] = Counter()
+    for row in rows:
+        seen[name := row.name[:_LONGEST_ROW_NAME]] += 1
+        yield name if seen[name] == 1 else f"{name}_n{seen[name]}"

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from imsetlp.imsets import cluster_rows, equality_rows, specific_rows
+from imsetlp.imsets import Row, cluster_rows, equality_rows, specific_rows
 from imsetlp.mip.imset import ImsetFormulation
 from imsetlp.mip.lattice import MOST_INCLUSIONS, Lattice, check_size, padded, with_subsets
-from imsetlp.mip.model import Column, Constraint, Model, column_name, distinct
+from imsetlp.mip.model import Column, Constraint, Model, class_name, column_name, distinct
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import LocalScores, sorted_families
 from imsetlp.scores.vectors import DataVector
 
 # Five variables have 7,579 specific rows: few for a file, but slower than generating some.
-_MOST_LISTED_AT_FIRST, _MOST_LISTED = 4, 5
+_MOST_LISTED_AT_FIRST, MOST_LISTED = 4, 5
 
 
 class StandardFormulation(ImsetFormulation):
@@ -25,12 +25,17 @@ class StandardFormulation(ImsetFormulation):
 
     On the other sets u is fixed: it is 1 at N and 0 elsewhere. The terms s_D and t_D(N) u(N) then
     cancel, and neither is ever computed.
+
+    Given the `survivors` of the pruning, only those families count. The columns are then far fewer,
+    and each integer point is a network of these families.
     """
 
-    def __init__(self, vector: DataVector) -> None:
+    def __init__(self, vector: DataVector, survivors: LocalScores | None = None) -> None:
         n, t = len(vector.names), _coordinates(vector)
         parentless = vector.set_values.parentless_scores()
-        scores = _families_within(vector.names, _usable_sets(vector, t, parentless), t, parentless)
+        scores = survivors or _families_within(
+            vector.names, _usable_sets(vector, t, parentless), t, parentless
+        )
         lattice = Lattice(scores.families)
         offset = np.array([(len(members) == n) - (not members) for members in lattice.sets], float)
         columns = [
@@ -52,18 +57,24 @@ class StandardFormulation(ImsetFormulation):
         """Add the non-specific rows Σ_{T⊇S} u(T) ≥ 0, which say that c(S) ≤ 1."""
         yield from super().first_rows()
         for node in range(len(self.scores.names) + 1, self.lattice.size):
-            yield self.class_row(self.lattice.above(node), ">=", -1)
+            yield self.class_row(
+                self.lattice.supersets(node),
+                ">=",
+                -1,
+                column_name("characteristic", self.lattice.sets[node]),
+            )
 
     def complete_model(self) -> Model:
-        if len(self.scores.names) > _MOST_LISTED:
+        if len(self.scores.names) > MOST_LISTED:
             return super().complete_model()
         rows = distinct([*self.model.rows, *self._listed_rows()])
         return Model(self.model.columns, self.model.constant, rows)
 
     def _equalities(self) -> Iterator[Constraint]:
-        yield self.class_row(np.arange(self.lattice.size), "==")
+        yield self.class_row(np.arange(self.lattice.size), "==", 0, "equality")
         for variable in range(len(self.scores.names)):
-            yield self.class_row(np.nonzero(self.lattice.members == variable)[0], "==", -1)
+            nodes = np.nonzero(self.lattice.members == variable)[0]
+            yield self.class_row(nodes, "==", -1, column_name("equality", [variable]))
 
     def _listed_rows(self) -> Iterator[Constraint]:
         names = self.scores.names
@@ -72,7 +83,16 @@ class StandardFormulation(ImsetFormulation):
             weight = dict(row.coefficients.items())
             shift = weight.get(frozenset(names), 0) - weight.get(frozenset(), 0)
             weights = np.array([weight.get(members, 0) for members in sets], float)
-            yield self.row(weights, row.sense, row.bound - shift)
+            yield self.row(weights, row.sense, row.bound - shift, _listed_name(row, names))
+
+
+def _listed_name(row: Row, names: tuple[str, ...]) -> str:
+    """The row's kind and its set, both read off the sets that have a coefficient."""
+    kind, sets = row.label.partition(" ")[0], list(row.coefficients)
+    minimal = [sorted(map(names.index, s)) for s in sets if not any(other < s for other in sets)]
+    if kind == "specific":
+        return class_name(minimal)
+    return column_name(kind, sorted(set().union(*minimal))).removesuffix("_")
 
 
 def check_standard_fits(n: int, max_parents: int) -> None:

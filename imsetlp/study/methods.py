@@ -1,6 +1,8 @@
 """One method on one instance: the step that comparisons and studies repeat."""
 
+import functools
 import math
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,14 +13,17 @@ from typing import Any, NamedTuple, get_args
 
 from numba.core import event
 
+from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.interop.partial import NoExtensionError
 from imsetlp.learn import learn
+from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.problem import Problem
 from imsetlp.runtime.processes import set_deadline
 from imsetlp.solvers.heuristics import Heuristic
 from imsetlp.study.instance import Instance
 from imsetlp.study.learners import Learner, learner_named
+from imsetlp.study.programs import Program
 
 EXACT = "exact"
 HEURISTICS: tuple[str, ...] = get_args(Heuristic)
@@ -55,7 +60,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Method:
-    """One of imsetlp's own methods, a formulation on a solver, or someone else's learner.
+    """One of imsetlp's own methods, a formulation on a solver, a learner or an outside program.
 
     A learner is an adapter's name, "module:function" or a `function`. `module` is the file of a
     learner that lies beside a study's file, and travels with the method to other machines.
@@ -66,13 +71,18 @@ class Method:
     solver: str | None = None
     module: Path | None = None
     function: Callable[..., Any] | None = None
+    program: Program | None = None
 
     @property
     def foreign(self) -> bool:
-        return self.function is not None or not (self.name in OWN_METHODS or self.solver)
+        """Whether it is someone else's learner, called from Python."""
+        known = self.name in OWN_METHODS or self.solver or self.program
+        return self.function is not None or not known
 
     @property
     def exact(self) -> bool:
+        if self.program:
+            return self.program.optimal is not None
         return not self.foreign and self.name not in HEURISTICS
 
     @property
@@ -89,6 +99,8 @@ class Method:
 
     def run(self, instance: Instance, settings: RunSettings) -> Answer:
         """Time the method. In a worker, it is ended from outside if it overruns the time limit."""
+        if self.program:
+            return _run_program(self.program, instance, settings)
         if self.foreign:
             return self._run_learner(instance, settings)
         with timed(_with_grace(settings.time_limit)) as stopwatch:
@@ -108,6 +120,30 @@ class Method:
         except NoExtensionError as error:
             return Answer("no_dag", seconds=stopwatch.seconds, note=str(error))
         return scored(Answer("heuristic", dag, seconds=stopwatch.seconds), problem)
+
+
+def _run_program(program: Program, instance: Instance, settings: RunSettings) -> Answer:
+    """Only the command is timed. The network is scored here, whatever the program says of it."""
+    problem, limit = instance.problem(), settings.time_limit
+    with tempfile.TemporaryDirectory(dir=Path.cwd()) as name:
+        program.write_input(instance, folder := Path(name))
+        with timed(_with_grace(limit) if program.takes("time_limit") else limit) as stopwatch:
+            done = program.run(folder, **settings._asdict())
+        try:
+            dag, claimed = program.read_answer(done, folder, problem.names)
+        except InputError as error:
+            return Answer("crashed", seconds=stopwatch.seconds, note=str(error))
+    status = "optimal" if claimed else "unproven" if program.optimal else "heuristic"
+    answer = scored(Answer(status, dag, seconds=stopwatch.seconds), problem)
+    return replace(answer, bound=answer.score) if answer.status == "optimal" else answer
+
+
+@functools.cache
+def warm_up(method: Method) -> None:
+    """Solve a toy, so that no run is timed while it imports. `exact` may turn to either solver."""
+    toy = random_network(5).sample(300, seed=0)
+    for each in (Method("ilp"), Method("dp")) if method.name == EXACT else (method,):
+        learn(toy, max_parents=2, threads=1, **each.options)
 
 
 def scored(answer: Answer, problem: Problem) -> Answer:

@@ -1,10 +1,11 @@
-"""Other tables from one table, whatever the order of its rows."""
+"""Drawing tables: from a network, or from another table whatever the order of its rows."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from imsetlp.data import DiscreteColumn, Table
+from imsetlp.data import Accepts, DiscreteColumn, Table, read_table
 from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
@@ -53,6 +54,15 @@ class Resampler:
             raise InputError(f"{size:,} rows cannot be drawn from {total:,}")
         drawn = random.choice(total, size, replace=False)
         return _at(self._table, self._rows[np.searchsorted(self._counts.cumsum(), drawn, "right")])
+
+
+def sampled_table(network: Any, rows: int, seed: int, accepts: Accepts) -> Table:
+    """What `imsetlp sample` draws with this seed."""
+    frame = network.sample(rows, seed=seed)
+    # The kinds are known, so that no doubt about them needs settling.
+    discrete = list(frame.select_dtypes("category"))
+    continuous = [name for name in frame if name not in discrete]
+    return read_table(frame, accepts, na=[], discrete=discrete, continuous=continuous)
 
 
 def _at(table: Table, rows: Ints, weights: Floats | None = None) -> Table:

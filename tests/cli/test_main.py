@@ -78,4 +78,4 @@ def test_a_comparison_is_saved_though_its_reader_has_gone(run, tmp_path, monkeyp
 
     monkeypatch.setattr(click, "echo", closed)
     assert run("compare", GARDEN, "--methods", "exact", "-o", tmp_path / "c.md")[0] == 1
-    assert "| exact | optimal |" in (tmp_path / "c.md").read_text()
+    assert "| exact  | optimal |" in (tmp_path / "c.md").read_text()

@@ -2,12 +2,13 @@ import json
 import pickle
 import subprocess
 import sys
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from imsetlp.errors import InputError
-from imsetlp.imsets import Imset
+from imsetlp.imsets import Imset, is_combinatorial, is_standard, is_structural
 
 U = Imset({("X10", "X2"): 3, "X10": -1, "X2": np.int64(-2), (): 1, "Y": 0})
 
@@ -52,7 +53,7 @@ def test_text_and_html():
     [
         (lambda: U[{"X2", "Z"}], "'Z' is not a variable"),
         (lambda: Imset({"A": 1}, names=["B"]), "'A' is not a variable"),
-        (lambda: Imset({"A": 0.5}), "must be integers, not 0.5"),
+        (lambda: Imset({"A": 0.5}), "must be integers or Fractions, not 0.5"),
         (lambda: Imset({(1, 2): 1}), "must be text"),
         (lambda: Imset.from_list([{"set": []}]), "must be a list of"),
     ],
@@ -66,3 +67,11 @@ def test_importing_loads_no_heavy_library():
     code = "import sys, imsetlp.graphs, imsetlp.imsets; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "highspy", "numba", "pandas"}.intersection(loaded)
+
+
+def test_fractions_are_exact_and_survive_json():
+    third = Fraction(1, 3) * Imset({("A", "B"): 1, "A": -1, "B": -1, (): 1})
+    assert str(third) == "(1/3)δ∅ − (1/3)δ{A} − (1/3)δ{B} + (1/3)δ{A, B}"
+    assert Imset.from_list(json.loads(json.dumps(third.to_list()))) == third
+    assert {type(value) for value in (third + third + third).values()} == {int}
+    assert is_structural(third) and not is_combinatorial(third) and not is_standard(third)

@@ -139,3 +139,17 @@ def test_the_commands(run, tmp_path):
     assert "-o" in run("export", data)[2]
     assert "must end in" in run("export", data, "-o", tmp_path / "model.txt")[2]
     assert "do not apply" in run("export", data, "-o", tmp_path / "s.jkl", "--rank-cuts")[2]
+
+
+@pytest.mark.parametrize(
+    ("n", "expected"),
+    [
+        (4, {"equality", "equality_3", "specific_1__0_2", "cluster_0_2"}),
+        (6, {"equality_3", "parents_5", "tie_u_0"}),
+    ],
+)
+def test_rows_are_named_by_their_kind_and_their_set(tmp_path, n, expected):
+    export(random_table(1, n, rows=2000), path := tmp_path / "m.lp", formulation="standard")
+    names = re.findall(r"(?m)^(\w+):", path.read_text())
+    assert len(set(names)) == len(names) and expected <= set(names)
+    assert not [name for name in names if name.startswith("row")]

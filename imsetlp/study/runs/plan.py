@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -21,14 +22,17 @@ from imsetlp.scores.structure import StructurePrior
 from imsetlp.study.instance import Instance, table_digest
 from imsetlp.study.methods import EXACT, HEURISTICS, OWN_METHODS, Method
 from imsetlp.study.pools.packing import Files, digest, parameters_of
+from imsetlp.study.programs import Program
 from imsetlp.study.runs.sources import Source, source_of
 from imsetlp.study.runs.study_file import (
     MOST_RUNS,
     DataTable,
     Keys,
+    ProgramTable,
     StudyFile,
     check_keys,
     check_known,
+    converted,
     listed,
     path_in,
     read_study_file,
@@ -82,9 +86,16 @@ class Plan:
             "formulation": method.formulation,
             "solver": method.solver,
             "exact": method.exact,
-            "learner_digest": method.module and digest(self.files[method.module]),
+            "learner_digest": self._digest_of(method),
             **self.limits._asdict(),
         }
+
+    def _digest_of(self, method: Method) -> str | None:
+        """Of the user's own definition of a method, which must not change within a study."""
+        if program := method.program:
+            described = program.command, program.input, program.family, program.optimal
+            return digest(json.dumps(described).encode())
+        return digest(self.files[method.module]) if method.module else None
 
 
 def read_plan(path: Path) -> Plan:
@@ -105,12 +116,15 @@ def read_plan(path: Path) -> Plan:
 
 
 def _methods(study: StudyFile, folder: Path) -> list[Method]:
-    """The `methods`, and then each of the `formulations` on each of the `solvers`."""
+    """The `methods`, each of the `formulations` on each of the `solvers`, and the `programs`."""
     programmes = _programmes(study) if study.formulations or study.solvers else []
-    default = [] if programmes else [EXACT, *HEURISTICS]
+    default = [] if programmes else [EXACT] if study.programs else [EXACT, *HEURISTICS]
     with located("methods"):
         names: list[str] = default if study.methods is None else listed(study.methods)
         methods = [_method_named(name, folder) for name in names] + programmes
+    for number, keys in enumerate(study.programs, 1):
+        with located(f"[[programs]] number {number}"):
+            methods.append(_program(converted(keys, ProgramTable), folder))
     if not methods:
         raise InputError("methods is empty")
     check_distinct("the method", [method.name for method in methods])
@@ -123,6 +137,21 @@ def _method_named(name: str, folder: Path) -> Method:
         return Method(check_known("method", name, [*OWN_METHODS]))
     beside = folder / f"{module}.py"
     return Method(name, module=beside if module.isidentifier() and beside.is_file() else None)
+
+
+def _program(table: ProgramTable, folder: Path) -> Method:
+    if table.name in OWN_METHODS or {":", "/"} & set(table.name):
+        raise InputError(f"{table.name!r} reads as one of imsetlp's methods; give it another name")
+    executable = table.command[0].replace("{folder}", str(folder))
+    # It runs in a folder of its own, where a relative path would lead nowhere.
+    relative = executable != Path(executable).name and not Path(executable).is_absolute()
+    if not shutil.which(executable) or relative:
+        raise InputError(
+            f"the program {executable!r} is not found; name one on the PATH, give its whole path, "
+            "or begin with {folder}, which is the study's"
+        )
+    program = Program(table.command, table.input, table.family, table.optimal, str(folder))
+    return Method(table.name, program=program)
 
 
 def _programmes(study: StudyFile) -> list[Method]:
@@ -157,6 +186,8 @@ class _Grid:
         with located(f"data {self.source.name!r}"):
             if learners and self.source.holds_scores:
                 raise InputError(f"it holds scores, and {learners[0]} needs a table")
+            if self.knowledge and any(method.program for method in methods):
+                raise InputError("an outside program takes no knowledge")
             for (label, criterion), size, seed in crossed:
                 recipe = Recipe(
                     self.source, size, seed, criterion, self.max_parents, self.knowledge

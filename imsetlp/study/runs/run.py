@@ -9,11 +9,9 @@ from typing import Any
 import imsetlp
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
-from imsetlp.learn import learn
-from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.study.distances import distances
 from imsetlp.study.instance import Instance
-from imsetlp.study.methods import EXACT, Method, RunSettings
+from imsetlp.study.methods import Method, RunSettings, warm_up
 
 _LIBRARIES = ("numpy", "scipy", "numba", "highspy", "pulp")
 
@@ -22,8 +20,8 @@ def perform(
     method: Method, instance: Instance, truth: DAG | None, settings: RunSettings
 ) -> dict[str, Any]:
     """The columns that the run adds to its row."""
-    if not method.foreign:
-        _warm_up(method)
+    if not (method.foreign or method.program):
+        warm_up(method)
     answer = method.run(instance, settings)
     columns = {
         "status": answer.status,
@@ -43,14 +41,6 @@ def perform(
 def check_learner(method: Method) -> None:
     """Import it as its runs will."""
     method.learner()
-
-
-@functools.cache
-def _warm_up(method: Method) -> None:
-    """Solve a toy, so that no run is timed while it imports. `exact` may turn to either solver."""
-    toy = random_network(5).sample(300, seed=0)
-    for each in (Method("ilp"), Method("dp")) if method.name == EXACT else (method,):
-        learn(toy, max_parents=2, threads=1, **each.options)
 
 
 @functools.cache

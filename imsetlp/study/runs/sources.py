@@ -17,7 +17,7 @@ from imsetlp.interop.graphs import read_graph
 from imsetlp.networks.fitted.loading import read_network
 from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.scores.jkl import holds_local_scores
-from imsetlp.study.resampling import Resampler
+from imsetlp.study.resampling import Resampler, sampled_table
 from imsetlp.study.runs.study_file import DataTable, Keys, check_keys, listed, path_in
 
 _RANDOM_KEYS = [key for key in inspect.signature(random_network).parameters if key != "seed"]
@@ -86,12 +86,7 @@ def _from_network(path: Path) -> Callable[[int, int, Accepts], Sample]:
 
 def _sampled(network_of: Callable[[int], Any], rows: int, seed: int, accepts: Accepts) -> Sample:
     network = network_of(seed)
-    frame = network.sample(rows, seed=seed)
-    # The kinds are known, so that no doubt about them needs settling.
-    discrete = list(frame.select_dtypes("category"))
-    continuous = [name for name in frame if name not in discrete]
-    table = read_table(frame, accepts, na=[], discrete=discrete, continuous=continuous)
-    return Sample(table, network.dag)
+    return Sample(sampled_table(network, rows, seed, accepts), network.dag)
 
 
 def _from_file(

@@ -6,7 +6,7 @@ import sys
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,6 +20,7 @@ from imsetlp.names import nearest_name
 MOST_RUNS = 1_000_000
 
 Item = TypeVar("Item")
+Schema = TypeVar("Schema", bound=Struct)
 Keys = dict[str, Any]
 Text = Annotated[str, Meta(min_length=1, pattern=r"^[^\x00]*$")]
 Count = Annotated[int, Meta(ge=1)]
@@ -59,6 +60,16 @@ class DataTable(Question, kw_only=True):
     reading: Keys = {}
 
 
+class ProgramTable(Struct, kw_only=True, frozen=True):
+    """A [[programs]] table."""
+
+    name: Text
+    command: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    input: Literal["jkl", "mps", "lp"] = "jkl"
+    family: Text | None = None
+    optimal: Text | None = None
+
+
 class StudyFile(Question, kw_only=True):
     format_version: int = 1
     title: Text | None = None
@@ -69,6 +80,7 @@ class StudyFile(Question, kw_only=True):
     memory_limit_mb: Amount = 4000.0
     threads: Count = 1
     data: list[Keys] = []
+    programs: list[Keys] = []
 
 
 def read_study_file(path: Path) -> tuple[StudyFile, list[DataTable]]:
@@ -80,7 +92,7 @@ def read_study_file(path: Path) -> tuple[StudyFile, list[DataTable]]:
     STUDY_FILE.check_version(keys.get("format_version", 1))
     if not isinstance(keys.get("data"), list) or not keys["data"]:
         raise InputError("it needs at least one table headed [[data]]")
-    study = _converted(check_keys(keys, StudyFile.__struct_fields__), StudyFile)
+    study = converted(keys, StudyFile)
     inherited = {key: keys[key] for key in Question.__struct_fields__ if key in keys}
     tables = []
     for number, own in enumerate(study.data, 1):
@@ -121,16 +133,20 @@ def _data_table(keys: Keys) -> DataTable:
         )
     check_keys(keys, [*own, *ReadingOptions.__annotations__])
     reading = {key: value for key, value in keys.items() if key not in own}
-    return _converted(keys | {"reading": reading}, DataTable)
+    return converted(
+        {key: keys[key] for key in own if key in keys} | {"reading": reading}, DataTable
+    )
 
 
-def _converted(keys: Keys, schema: type[Item]) -> Item:
+def converted(keys: Keys, schema: type[Schema]) -> Schema:
+    """A table of the file, checked against its schema."""
     try:
-        return msgspec.convert(keys, schema)
+        return msgspec.convert(check_keys(keys, schema.__struct_fields__), schema)
     except msgspec.ValidationError as error:
         complaint, _, place = str(error).partition(" - at `$.")
         complaint = re.sub("`(.*?)`", _in_words, complaint)
-        raise InputError(f"{place.rstrip('`')}: {complaint[0].lower()}{complaint[1:]}") from None
+        message = f"{place.rstrip('`')}: {complaint[0].lower()}{complaint[1:]}"
+        raise InputError(message.removeprefix(": ")) from None
 
 
 def _in_words(types: re.Match[str]) -> str:

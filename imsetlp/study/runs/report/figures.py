@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from imsetlp.report.words import spelt
+from imsetlp.study.methods import OWN_METHODS
 from imsetlp.study.plotting import PAGE_WIDTH
 from imsetlp.study.runs.report.findings import in_method_order
 
@@ -117,10 +119,12 @@ def accuracy_styles(rows: pd.DataFrame) -> Styles:
 
 
 def _solver_styles(methods: list[str]) -> Styles:
-    """A colour for each formulation and a line for each solver. imsetlp's own are black."""
-    pairs = {name: name.split("/") if "/" in name else ["", name] for name in methods}
+    """A colour for each formulation or program, and a line for each solver. Ours are black."""
+    pairs = {
+        name: ("", name) if name in OWN_METHODS else name.partition("/")[::2] for name in methods
+    }
     formulations = list(dict.fromkeys(formulation for formulation, _ in pairs.values()))
-    colours = dict(zip(filter(None, formulations), _COLOURS, strict=False)) | {"": "black"}
+    colours = dict(zip(filter(None, formulations), cycle(_COLOURS))) | {"": "black"}
     styles = {}
     for name, (formulation, solver) in pairs.items():
         place = [own for kind, own in pairs.values() if kind == formulation].index(solver)
