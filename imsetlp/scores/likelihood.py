@@ -45,7 +45,7 @@ class PenalisedLikelihood(SetFunction):
     def for_table(self, table: Table) -> Self:
         if len(continuous := np.flatnonzero(~are_discrete(table))):
             part = table if len(continuous) == len(table.columns) else part_of(table, continuous)
-            refuse_constants(part, "--discrete (discrete=) reads them as categories")
+            refuse_constants(part)
         if self.penalty(total := _total(table)) < 0:
             raise InputError(f"{self.name} needs weights that add up to 1 or more, not {total:g}")
         return self

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,16 +11,10 @@ from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import Arrow
 from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
+from imsetlp.scores.surcharges import Surcharges
 
 # Larger costs would swamp the scores in rounding.
 _LARGEST_COST = 1e9
-
-
-class Isolation(NamedTuple):
-    """A category's part in a flaw of BDeu, which rewards parents that leave each row alone."""
-
-    gain: float  # what it would gain as the child of such parents
-    share: float  # how far it goes, as a parent, towards leaving each row alone: from 0 to 1
 
 
 class _Unstated(float):
@@ -34,8 +28,7 @@ class StructurePrior:
     Each arrow costs `edge_cost`. One that has a probability p scores its log odds, ln(p / (1 − p)),
     instead: `edges` gives p for a pair in either direction, and `arrows` for one (tail, head).
 
-    The default criterion sets `isolation` for its categories. An edge between two of them then
-    also costs the gain of one times the share of the other, whichever way round is more.
+    The default criterion adds `surcharges` to the cost, which it works out from the table.
 
     >>> prior = StructurePrior(edge_cost=2, edges={("a", "b"): 0.5})
     >>> prior.arrow_scores(["a", "b", "c"])[0].tolist()
@@ -45,7 +38,7 @@ class StructurePrior:
     edge_cost: float = _Unstated(0)
     edges: Mapping[Arrow, float] = field(default_factory=dict)
     arrows: Mapping[Arrow, float] = field(default_factory=dict)
-    isolation: Mapping[str, Isolation] = field(default_factory=dict, kw_only=True, repr=False)
+    surcharges: Surcharges = field(default_factory=Surcharges, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         if self.states_a_cost:
@@ -54,11 +47,6 @@ class StructurePrior:
             raise InputError(f"edge_cost must be within ±1e9, not {self.edge_cost:g}")
         object.__setattr__(self, "edges", _probabilities("edges", self.edges))
         object.__setattr__(self, "arrows", _probabilities("arrows", self.arrows))
-        isolation = {
-            name: Isolation(*(check_number(f"the isolation of {name!r}", x) for x in pair))
-            for name, pair in self.isolation.items()
-        }
-        object.__setattr__(self, "isolation", isolation)
         self._log_odds()
 
     @property
@@ -78,33 +66,31 @@ class StructurePrior:
         place, odds = places(names), self._log_odds()
         if unknown := [name for arrow in odds for name in arrow if name not in place]:
             raise InputError(f"the structure prior names {unknown[0]!r}, which is not a variable")
-        isolation = np.reshape([self.isolation.get(name, (0.0, 0.0)) for name in names], (-1, 2))
-        one_way = np.outer(*isolation.T)
-        scores: Floats = -self.edge_cost - np.maximum(one_way, one_way.T)
+        scores: Floats = -self.edge_cost - self.surcharges.costs(names)
         np.fill_diagonal(scores, 0.0)
         for (tail, head), own in odds.items():
             scores[place[head], place[tail]] = own
         return scores
 
     def settings(self) -> dict[str, Any]:
-        isolation = {name: list(pair) for name, pair in self.isolation.items()}
+        surcharges = self.surcharges.settings()
         return {
             "edge_cost": float(self.edge_cost),
             "edges": [[*pair, chance] for pair, chance in self.edges.items()],
             "arrows": [[*pair, chance] for pair, chance in self.arrows.items()],
-            **({"isolation": isolation} if isolation else {}),
+            **({"surcharges": surcharges} if surcharges else {}),
         }
 
     @classmethod
     def from_settings(cls, record: Mapping[str, Any]) -> Self:
         edges, arrows = ({(a, b): p for a, b, p in record[key]} for key in ("edges", "arrows"))
-        return cls(record["edge_cost"], edges, arrows, isolation=record.get("isolation", {}))
+        surcharges = Surcharges(**record.get("surcharges", {}))
+        return cls(record["edge_cost"], edges, arrows, surcharges=surcharges)
 
     def description(self) -> str:
         """The prior in a few words."""
         parts = []
-        if self.edge_cost or self.isolation:
-            varies = any(gain for gain, _ in self.isolation.values())
+        if (varies := bool(self.surcharges.settings())) or self.edge_cost:
             parts.append(f"an edge cost of {self.edge_cost:.3g}{' or more' * varies}")
         if count := len(self.edges) + len(self.arrows):
             parts.append(f"{count} prior {'probability' if count == 1 else 'probabilities'}")

@@ -109,7 +109,8 @@ def test_degenerate_tables_give_a_right_answer_or_name_the_columns():
         assert math.isfinite(result.score) and result.status == "optimal"
         assert evaluate(table, result, score=score).score == pytest.approx(result.score)
     for table, score, message in [
-        (constant, None, "no variance in 'X1'.*--prior-variance"),
+        (constant, None, "no variance in 'X1'.*--drop"),
+        (constant, "bge", "no variance in 'X1'.*--prior-variance"),
         (constant, "bic", "no variance in 'X1'"),
         (collinear, "bic", "'X0', 'X2', 'X3' are collinear"),
         (collinear * 1e12 + 0.5, BGe(prior_variance=1), "'X0', 'X2', 'X3' is lost to rounding"),

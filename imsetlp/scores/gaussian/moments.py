@@ -107,7 +107,9 @@ def sample_variances(table: Table) -> Floats:
     return scatter.diagonal() / max(total - 1, total / 2)
 
 
-def refuse_constants(table: Table, advice: str) -> None:
+def refuse_constants(
+    table: Table, advice: str = "--discrete (discrete=) reads them as categories"
+) -> None:
     if len(constant := np.flatnonzero(table_moments(table).scatter.diagonal() == 0)):
         raise InputError(
             f"there is no variance in {named(table, constant)}; "

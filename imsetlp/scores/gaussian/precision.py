@@ -11,6 +11,8 @@ import numpy as np
 
 from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats
+from imsetlp.scores.columns import once_per_table
+from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.gaussian.gram import Gram
 from imsetlp.scores.gaussian.moments import (
     one_blas_thread,
@@ -27,6 +29,13 @@ _EXACT = 1e-18
 _MOST_REGRESSORS = 3
 # Keeps the correlations invertible where columns are collinear.
 _RIDGE = 1e-10
+
+
+@once_per_table
+def precise_bge(table: Table) -> BGe:
+    """BGe with the prior variances below, settled for the table."""
+    variances = dict(zip(table.names, prior_variances(table), strict=True))
+    return BGe(prior_variance=variances).for_table(table)
 
 
 def prior_variances(table: Table) -> Floats:

@@ -11,20 +11,20 @@ import numpy as np
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
-from imsetlp.runtime.arrays import Flags, Floats, Ints
+from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.batches import batches
-from imsetlp.scores.columns import named, once_per_table, state_counts
+from imsetlp.scores.columns import named, state_counts
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.discrete.cells import CellSum, walk_seconds
 from imsetlp.scores.discrete.dirichlet import WithSampleSize
 from imsetlp.scores.extensions import ExtendedValues, Members, one_by_one, remembered
 from imsetlp.scores.gamma import uniform_dirichlet_term
-from imsetlp.scores.gaussian.bge import BGe, size_terms
+from imsetlp.scores.gaussian.bge import size_terms
 from imsetlp.scores.gaussian.determinants import SINGULAR, determinant_seconds
 from imsetlp.scores.gaussian.gram import DeterminantForm
 from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
-from imsetlp.scores.gaussian.precision import prior_variances
+from imsetlp.scores.gaussian.precision import precise_bge
 from imsetlp.scores.mixed.design import Design, Parts, Scales, design_of, parts_of
 from imsetlp.scores.mixed.walk import Terms, add_measured_sets
 from imsetlp.scores.subsets import Subsets, subsets_of
@@ -54,8 +54,6 @@ class Mixed(WithSampleSize, SetFunction):
 
     name = "mixed"
     accepts = "any"
-    # An arrow from a constant to a measurement changes the prior of its mean a little.
-    ignores_constants = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,18 +71,18 @@ class Mixed(WithSampleSize, SetFunction):
         if unknown := [name for name in frozen.scales or () if name not in table.names]:
             raise InputError(f"the scales include {quoted(unknown)}, but there is no such column")
         if (measured := frozen._parts(table).measured).columns:
-            refuse_constants(measured, "--discrete (discrete=) reads them as categories")
+            refuse_constants(measured)
         return frozen
 
     def determinant_form(self, table: Table) -> DeterminantForm | None:
         """None unless all columns are measurements or scales."""
         is_category, _, measured = self._parts(table)
-        return None if is_category.any() else _bge(measured).determinant_form(measured)
+        return None if is_category.any() else precise_bge(measured).determinant_form(measured)
 
     def set_values(self, table: Table, subsets: Subsets, watch: Watch) -> Floats:
         is_category, discrete, measured = self._parts(table)
         if not is_category.any():
-            return _bge(measured).set_values(measured, subsets, watch)
+            return precise_bge(measured).set_values(measured, subsets, watch)
         own_sets = subsets_of(len(discrete.columns), subsets.max_size)
         counted = self._cell_sum().of_all(discrete, own_sets, watch)
         if is_category.all():
@@ -103,7 +101,7 @@ class Mixed(WithSampleSize, SetFunction):
     def value(self, table: Table, members: Sequence[int]) -> float:
         is_category, discrete, measured = self._parts(table)
         if not is_category.any():
-            return _bge(measured).value(measured, members)
+            return precise_bge(measured).value(measured, members)
         given = [v for v in members if is_category[v]]
         counted = self._cell_sum().of(discrete, (is_category.cumsum()[given] - 1).tolist())
         if len(given) == len(members):
@@ -117,12 +115,12 @@ class Mixed(WithSampleSize, SetFunction):
             )
         terms, size = self._terms(table), len(members) - len(given)
         own = terms.by_member[list(members)].sum()
-        return counted + float(own + _given_categories(terms, size, bool(given), alone, whole))
+        return counted + float(own + _given_categories(terms, size, alone, whole))
 
     def extended_values(self, table: Table, watch: Watch) -> ExtendedValues:
         is_category, discrete, measured = self._parts(table)
         if not is_category.any():
-            return _bge(measured).extended_values(measured, watch)
+            return precise_bge(measured).extended_values(measured, watch)
         counted = remembered(self._cell_sum().extended(discrete), len(discrete.columns))
         if is_category.all():
             return counted
@@ -144,7 +142,8 @@ class Mixed(WithSampleSize, SetFunction):
                 whole = _extended_log_determinants(design, members, extras)[0]
             alone = np.where(adds, alone, own)
             values += terms.by_member[list(members)].sum() + terms.by_member[extras]
-            return values + _given_categories(terms, size, adds | bool(given), alone, whole)
+            values += _given_categories(terms, size, alone, whole)
+            return values
 
         return extended
 
@@ -172,10 +171,9 @@ class Mixed(WithSampleSize, SetFunction):
     def _terms(self, table: Table) -> Terms:
         measured = self._parts(table).measured
         total, sizes = table_moments(measured).total, np.arange(len(measured.columns) + 1)
-        intercept = math.log1p(total / _ALPHA_MU) / 2
-        by_size = size_terms(total, _ALPHA_MU, _SPARE_FREEDOM, sizes[-1]) + intercept * sizes
+        by_size = size_terms(total, _ALPHA_MU, _SPARE_FREEDOM, sizes[-1])
         by_member = -total / 2 * self._design(table).log_scale
-        return Terms(by_size, by_member, (total + _SPARE_FREEDOM + sizes) / 2, intercept)
+        return Terms(by_size, by_member, (total + _SPARE_FREEDOM + sizes) / 2)
 
 
 def ordered_scales(table: Table) -> dict[str, tuple[str, ...]]:
@@ -189,20 +187,9 @@ def ordered_scales(table: Table) -> dict[str, tuple[str, ...]]:
     }
 
 
-@once_per_table
-def _bge(measured: Table) -> BGe:
-    """What the criterion comes to where there is no category."""
-    variances = dict(zip(measured.names, prior_variances(measured), strict=True))
-    return BGe(prior_variance=variances).for_table(measured)
-
-
-def _given_categories(
-    terms: Terms, size: Ints | int, has_category: Flags | bool, alone: Any, whole: Any
-) -> Floats:
+def _given_categories(terms: Terms, size: Any, alone: Any, whole: Any) -> Any:
     """The terms but `by_member`, from ln det M of the categories `alone` and of the `whole` set."""
-    intercepts = np.where(has_category, 0.0, size * terms.intercept)
-    fit = terms.weight[0] * alone - terms.weight[size] * whole
-    return np.asarray(terms.by_size[size] - intercepts + fit)
+    return terms.by_size[size] + terms.weight[0] * alone - terms.weight[size] * whole
 
 
 def _extended_log_determinants(

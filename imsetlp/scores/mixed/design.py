@@ -48,7 +48,7 @@ class Parts(NamedTuple):
 class Design(NamedTuple):
     """Columns of indicators for each category, and then a column for each measurement.
 
-    `gram` is the identity plus their products, in units that make the prior the identity.
+    `gram` is the identity plus their scatter, in units that make the prior the identity.
     """
 
     gram: Gram
@@ -93,9 +93,12 @@ def design_of(table: Table, scales: Scales, normal_scores: bool) -> Design:
 
     products = _products(codes, values, weights, start, scatter)
     prior = _prior(products, start[: len(states) + 1], measured, total)
+    # The indicators are centred too, so that no category stands in for the overall mean.
+    means = np.append(products.diagonal()[: start[len(states)]] / total, np.zeros(len(mean)))
+    products -= total * np.outer(means, means)
 
     def factor() -> Floats:
-        data = triangular_factor(_dense_rows(codes, values, weights, start))
+        data = triangular_factor(_dense_rows(codes, values, weights, start, means))
         return np.vstack([np.diag(np.sqrt(prior)), data])
 
     variable = np.argsort(~is_category, kind="stable")
@@ -166,14 +169,16 @@ def _prior(products: Floats, start: Ints, measured: Table, total: float) -> Floa
         # Shrinking the groups' means leaves a correlation of weight · groups / (N · within)
         # between their measurements. This keeps it under 1 / √N, which is chance.
         least = np.where(exact, 0.5 / total, within).min()
-        weights[block] = min(1.0, np.sqrt(total) * least / groups)
+        weights[block] = min(1.0, least * min(MOST_TIMES_RESIDUAL, np.sqrt(total) / groups))
     return np.append(weights, variances / 2)
 
 
-def _dense_rows(codes: Ints, values: Floats, weights: Floats, start: Ints) -> Iterator[Floats]:
+def _dense_rows(
+    codes: Ints, values: Floats, weights: Floats, start: Ints, means: Floats
+) -> Iterator[Floats]:
     for first in range(0, len(weights), _ROWS_AT_ONCE):
         own = slice(first, first + _ROWS_AT_ONCE)
         rows = np.zeros((len(weights[own]), start[-1]))
         np.put_along_axis(rows, codes[:, own].T + start[: len(codes)], 1.0, axis=1)
         rows[:, start[len(codes)] :] = values[:, own].T
-        yield rows * np.sqrt(weights[own, None])
+        yield (rows - means) * np.sqrt(weights[own, None])

@@ -15,15 +15,12 @@ from imsetlp.scores.subsets import Subsets, number_with
 class Terms(NamedTuple):
     """What the l measurements C of a set add to the value of its categories D:
 
-        by_size[l] + Σ_C by_member − weight[l] · ln det M_{D∪C} + weight[0] · ln det M_D
-
-    If D is empty, each measurement also pays `intercept`, as no indicators give it a mean.
+    by_size[l] + Σ_C by_member − weight[l] · ln det M_{D∪C} + weight[0] · ln det M_D
     """
 
     by_size: Floats
     by_member: Floats
     weight: Floats
-    intercept: float
 
 
 class _Blocks(NamedTuple):
@@ -91,18 +88,15 @@ def _walk(
             _descend(blocks, path, depth, block, depth + 2 == subsets.max_size)
         log_det = path.log_det[depth + 1]
         if block < blocks.categories:
+            path.measured[depth + 1] = 0
             path.fixed[depth + 1] = values[number] + terms.weight[0] * log_det
         else:
             size = path.measured[depth + 1] = path.measured[depth] + 1
-            own = terms.by_member[variable] - (terms.intercept if size == depth + 1 else 0.0)
-            path.fixed[depth + 1] = path.fixed[depth] + own
+            path.fixed[depth + 1] = path.fixed[depth] + terms.by_member[variable]
             values[number] = (
                 path.fixed[depth + 1] + terms.by_size[size] - terms.weight[size] * log_det
             )
-        if not last:
-            depth += 1
-            if block < blocks.categories:
-                path.measured[depth] = 0
+        depth += not last
 
 
 @step
@@ -152,11 +146,9 @@ def _eliminate(
     for later in range(begin, until):
         entries[later] = matrix[column, later]
     for above in range(row):
-        # The indicators of one category are orthogonal, so most of its block is zero.
         multiple = path.factor[above, column]
-        if multiple != 0:
-            for later in range(begin, until):
-                entries[later] -= multiple * path.factor[above, later]
+        for later in range(begin, until):
+            entries[later] -= multiple * path.factor[above, later]
     for later in range(begin, until):
         entry = entries[later] / root
         entries[later] = entry
