@@ -11,11 +11,10 @@ from imsetlp.errors import InputError
 from imsetlp.networks.fixed import DiscreteNetwork, read_bif
 from imsetlp.scores.catalogue import criterion_from_settings
 from imsetlp.scores.columns import categories, states_in, weights_of
-from imsetlp.scores.criterion import Criterion
+from imsetlp.scores.criterion import Criterion, is_not_saved
 from imsetlp.scores.discrete.potentials import LML
 from imsetlp.scores.discrete.prior_network import BDe
 from imsetlp.scores.gaussian.bge import BGe
-from imsetlp.scores.records import is_not_saved
 
 
 def whole_record(criterion: Criterion, table: Table) -> dict[str, Any]:

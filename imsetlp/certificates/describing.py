@@ -8,8 +8,8 @@ import numpy as np
 from imsetlp.certificates.data import Source
 from imsetlp.certificates.format import Question
 from imsetlp.data import DiscreteColumn, Table
+from imsetlp.scores.criterion import REMARKS
 from imsetlp.scores.families import LocalScores
-from imsetlp.scores.records import REMARKS
 
 _MOST_SHOWN = 200
 

@@ -8,7 +8,9 @@ from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.subsets import Subsets
 
+# numpy gets through this many sets in a millisecond or so.
 LONGEST_BATCH = 2**16
+# Enough batches to keep all threads busy to the end.
 _MOST_BATCHES = 64
 
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias, Unpack
 
 from imsetlp.data import Accepts, ReadingOptions, Table, read_table
 from imsetlp.errors import InputError, check_choice, located
-from imsetlp.scores.columns import with_states
-from imsetlp.scores.criterion import Criterion
+from imsetlp.scores.columns import with_notes, with_states
+from imsetlp.scores.criterion import NOT_SAVED, REMARKS, Criterion, is_not_saved
 from imsetlp.scores.custom import LocalScore, SetScore, from_function
 from imsetlp.scores.defaults import DefaultScore
 from imsetlp.scores.discrete.dirichlet import K2, BDeu, BDs
@@ -18,7 +18,6 @@ from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.likelihood import AIC, BIC, LogLikelihood
 from imsetlp.scores.mixed.criterion import Mixed
 from imsetlp.scores.mixed.scales import with_scales
-from imsetlp.scores.records import NOT_SAVED, REMARKS, is_not_saved
 from imsetlp.scores.structure import StructurePrior
 
 # A structure prior alone goes with the default criterion for the data.
@@ -92,7 +91,8 @@ def resolve(table: Table, score: Score) -> tuple[Table, Criterion]:
     with located(table.source):
         if criterion.structure_prior:
             criterion.arrow_scores(table)  # It refuses a name that is not a column.
-        return table, criterion.for_table(table)
+        criterion = criterion.for_table(table)
+    return with_notes(table, criterion.notes(table)), criterion
 
 
 def _chosen(score: Score) -> Criterion | DefaultScore:

@@ -73,24 +73,33 @@ def named(table: Table, members: Iterable[int]) -> str:
 
 def check_names(table: Table, dag: DAG) -> None:
     """Refuse a graph whose variables are not exactly the columns."""
-    for unknown in in_order(set(dag.names) - set(table.names)):
-        raise InputError(f"{table.source}: the graph has {unknown!r}, which is not a column")
-    for absent in in_order(set(table.names) - set(dag.names)):
+    if unknown := in_order(set(dag.names) - set(table.names)):
+        raise InputError(f"{table.source}: the graph has {unknown[0]!r}, which is not a column")
+    if absent := in_order(set(table.names) - set(dag.names)):
         raise InputError(
-            f"{table.source}: the graph lacks the column {absent!r}; --drop (drop=) leaves it out"
+            f"{table.source}: the graph lacks the column {absent[0]!r}; "
+            "--drop (drop=) leaves it out"
         )
 
 
 def recoded(column: DiscreteColumn, states: Sequence[str], owner: str) -> DiscreteColumn:
     """The column, coded by the states of `owner`, which must include its own."""
     place = places(states)
-    for state in (state for state in column.states if state not in place):
+    if lacking := [state for state in column.states if state not in place]:
         raise InputError(
-            f"column {column.name!r} has the state {state!r}, which {owner} lacks: "
+            f"column {column.name!r} has the state {lacking[0]!r}, which {owner} lacks: "
             f"it has {quoted(states, shown=8)}"
         )
     codes = np.array([place[state] for state in column.states], np.int32)[column.codes]
     return DiscreteColumn(column.name, tuple(states), codes)
+
+
+def with_notes(table: Table, notes: Sequence[str]) -> Table:
+    """The table, with some sentences for the result to print."""
+    known = table.reading.get("notes", [])
+    if not (new := [note for note in notes if note not in known]):
+        return table
+    return replace(table, reading=table.reading | {"notes": [*known, *new]})
 
 
 def with_states(table: Table, states: Mapping[str, Sequence[str]]) -> Table:

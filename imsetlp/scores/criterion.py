@@ -2,11 +2,14 @@
 
 import dataclasses
 import functools
+import os
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from imsetlp.data import Accepts, Table
 from imsetlp.errors import InputError
@@ -22,10 +25,14 @@ from imsetlp.scores.extensions import (
 )
 from imsetlp.scores.gaussian.gram import DeterminantForm
 from imsetlp.scores.pruning import ScoresOfChild
-from imsetlp.scores.records import recorded
 from imsetlp.scores.set_function import SetValues
 from imsetlp.scores.structure import StructurePrior
 from imsetlp.scores.subsets import Subsets, subsets_of
+
+# The only key of a parameter that is named but not saved. Its value is a file's name or a digest.
+NOT_SAVED = "not_saved"
+# The keys of a criterion's record that are not its parameters.
+REMARKS = ("name", "score_equivalent", "forbidden_arrows", "description")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,6 +93,10 @@ class Criterion(ABC):
         """The criterion, checked against the table, with any prior that the data set frozen."""
         return self
 
+    def notes(self, table: Table) -> list[str]:
+        """What a user must be told about this criterion on this table, in full sentences."""
+        return []
+
     def forbidden_arrows(self, table: Table) -> Flags:
         """[child, parent]: the arrows that the model does not have."""
         return np.zeros((len(table.columns),) * 2, np.bool_)
@@ -102,7 +113,7 @@ class Criterion(ABC):
     def settings(self) -> dict[str, Any]:
         """The name and the parameters, for the record in a result."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        record = {key: recorded(value) for key, value in values.items() if value is not None}
+        record = {key: _recorded(value) for key, value in values.items() if value is not None}
         if not self.score_equivalent:
             record["score_equivalent"] = False
         if self.structure_prior:
@@ -178,3 +189,33 @@ class SetFunction(Criterion):
     @property
     def score_equivalent(self) -> bool:
         return self.structure_prior is None or self.structure_prior.symmetric
+
+
+def _recorded(value: Any) -> Any:
+    """Numbers stand whole; a file, a table, a network or a function is only identified."""
+    if isinstance(value, float | str | bool):
+        return value
+    if isinstance(value, StructurePrior):
+        return value.settings()
+    if isinstance(value, Mapping) and all(isinstance(item, float) for item in value.values()):
+        return dict(value)
+    if isinstance(value, Mapping) and all(map(_are_labels, value.values())):
+        return {name: list(labels) for name, labels in value.items()}
+    return {NOT_SAVED: _identity(value)}
+
+
+def is_not_saved(record: object) -> bool:
+    return isinstance(record, dict) and isinstance(record.get(NOT_SAVED), str)
+
+
+def _are_labels(value: object) -> bool:
+    return isinstance(value, tuple) and all(isinstance(item, str) for item in value)
+
+
+def _identity(value: Any) -> str:
+    if isinstance(value, os.PathLike):
+        return str(value)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        digest = zlib.crc32(np.sort(pd.util.hash_pandas_object(value).to_numpy()).tobytes())
+        return f"a table with the digest {digest:08x}"
+    return str(getattr(value, "__qualname__", f"a {type(value).__name__}"))

@@ -19,9 +19,12 @@ from imsetlp.scores.criterion import Criterion, SetFunction
 from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.subsets import Subsets, rough_count, subsets_of
 
-# What `auto` supposes a call to cost. Timing it would make the result depend on the machine.
+# What a call is supposed to cost. Timing it would make the result depend on the machine.
 _SECONDS_A_CALL = 1e-3
-_BATCH, _LARGEST = 4096, 1e100
+# Sets that are turned into tuples at once.
+_BATCH = 4096
+# Sums of larger scores could overflow in the solver.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,12 @@ import math
 
 from imsetlp.runtime.jit import step
 
-_STIRLING_FROM, _TINY, _NEGLIGIBLE = 1e3, 1e-200, 1e-18
+# From here on, two terms of Stirling's series are exact to rounding, and lnΓ would cancel.
+_STIRLING_FROM = 1e3
+# Below this, a cell's α is kept as its logarithm, since it may underflow.
+_TINY = 1e-200
+# A term of the regret this much smaller than the largest cannot change the sum.
+_NEGLIGIBLE = 1e-18
 
 
 @step

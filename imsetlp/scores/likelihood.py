@@ -4,6 +4,7 @@ For a set with l continuous members and q cells of discrete ones, ť counts q (1
 parameters. On mixed data it is minus infinity where some cell cannot fit a Gaussian.
 """
 
+import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ from imsetlp.scores.extensions import ExtendedValues, Members, joined
 from imsetlp.scores.gamma import likelihood_term
 from imsetlp.scores.gaussian.conditional import (
     mixed_rows,
+    unfitted_groups,
     weighted_log_determinant,
     weighted_log_determinants,
 )
@@ -33,6 +35,9 @@ from imsetlp.scores.gaussian.gram import DeterminantForm, Gram
 from imsetlp.scores.gaussian.moments import refuse_constants, table_moments, table_scatter
 from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.subsets import Subsets, count_subsets, subsets_of
+
+# The printed result has room for this many causes of families that are left out.
+_MOST_NOTES = 4
 
 
 class PenalisedLikelihood(SetFunction):
@@ -49,6 +54,14 @@ class PenalisedLikelihood(SetFunction):
         if self.penalty(total := _total(table)) < 0:
             raise InputError(f"{self.name} needs weights that add up to 1 or more, not {total:g}")
         return self
+
+    def notes(self, table: Table) -> list[str]:
+        if not self.forbidden_arrows(table).any():
+            return []
+        causes = list(itertools.islice(unfitted_groups(table), _MOST_NOTES + 1))
+        if len(causes) > _MOST_NOTES:
+            causes[-1] = "more families of these kinds"
+        return [f"{self.name} leaves out {cause}." for cause in causes]
 
     def forbidden_arrows(self, table: Table) -> Flags:
         return np.outer(are_discrete(table), ~are_discrete(table))

@@ -46,11 +46,12 @@ class Surcharges:
     def of(cls, discrete: Table, measured: Table, ess: float) -> Self:
         """For a table's categories, under BDeu with this `ess`, and its measurements."""
         counts = {column.name: state_counts(discrete, column) for column in categories(discrete)}
+        has_rows = not measured.reading.get("sample_size")  # A covariance matrix has none.
         return cls(
             gain={name: _isolation_gain(own, ess) for name, own in counts.items()},
             share={name: _isolating_share(own) for name, own in counts.items()},
             rarity={name: _rarity(own) for name, own in counts.items()},
-            outlier=_outliers(measured) if measured.columns else {},
+            outlier=_outliers(measured) if measured.columns and has_rows else {},
         )
 
     def costs(self, names: Sequence[str]) -> Floats:

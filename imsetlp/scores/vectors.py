@@ -91,7 +91,7 @@ class DataVector:
         return coordinates
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a JSON file. It holds the names of the variables, but no row and no label."""
+        """Write a JSON file. It holds no row, and no label but the steps of ordered scales."""
         output_extension(path, [".json"])
         record = {
             **DATA_VECTOR.header(),

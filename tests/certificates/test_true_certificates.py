@@ -113,7 +113,7 @@ def test_knowledge_matches_enumeration(monkeypatch, path, seed):
     allowed = [dag for dag in all_dags(4) if not known.breach(DAG(named(dag, names)))]
     listed = {family: score(*family) for dag in all_dags(4) for family in enumerate(dag)}
     data = score_file(path.parent, 4, listed) if seed % 3 == 0 else frame
-    certify(path, data, knowledge=knowledge)
+    certify(path, data, knowledge=knowledge, score="bdeu" if data is frame else None)
     best = max(sum(itertools.starmap(score, enumerate(dag))) for dag in allowed)
     assert_optimal(data, path, best)
 
@@ -309,7 +309,8 @@ def test_the_checker_loads_no_solver(path):
     [("discrete/alarm_1000.csv", -11179.4453416), ("scores/wine_BIC_bf3.jkl", -1258.4459086)],
 )
 def test_the_corpus(corpus, path, file, best):
-    certify(path, corpus / file, max_parents=3 if file.endswith("csv") else None)
+    settings = {"score": "bdeu", "max_parents": 3} if file.endswith("csv") else {}
+    certify(path, corpus / file, **settings)
     assert assert_optimal(corpus / file, path).score == pytest.approx(best, abs=1e-6)
 
 

@@ -5,11 +5,22 @@ import pandas as pd
 import pytest
 from scipy.stats import multivariate_t
 
-from imsetlp import BGe, GaussianNetwork, InputError, data_vector, evaluate, learn, standard_imset
+from imsetlp import (
+    BGe,
+    GaussianNetwork,
+    InputError,
+    Mixed,
+    data_vector,
+    evaluate,
+    learn,
+    standard_imset,
+)
 from imsetlp.data import read_table
+from imsetlp.scores.catalogue import read_and_resolve
 from imsetlp.scores.gaussian.moments import moments_of
+from tests.enumeration import subsets
 from tests.scores import twins
-from tests.scores.twins import gaussian_table, mixed_table
+from tests.scores.twins import family_scores, gaussian_table, mixed_table
 
 
 def random_prior(seed, names):
@@ -188,3 +199,31 @@ def test_no_arrow_leads_from_continuous_to_discrete():
 def test_a_family_that_cannot_be_fitted_has_no_score():
     with pytest.raises(InputError, match="no score for 'X3'"):
         evaluate(mixed_table(0, 6), "[X0][X1][X2][X3|X0:X1:X2]", score="bic")
+
+
+@pytest.mark.parametrize("score", [None, "bge", "bic", BGe(2, 9, 1, 3), Mixed(normal_scores=True)])
+def test_the_determinant_form_gives_every_value(score):
+    table, criterion = read_and_resolve(gaussian_table(0, 4), score)
+    gram, size_terms, member_terms, weights = criterion.determinant_form(table)
+    assert gram.factor.T @ gram.factor == pytest.approx(gram.matrix)
+    for members in map(list, subsets(range(4))):
+        log_det = np.linalg.slogdet(gram.matrix[np.ix_(members, members)])[1]
+        size = len(members)
+        value = size_terms[size] + member_terms[members].sum() - weights[size] * log_det
+        assert value == pytest.approx(criterion.value(table, members))
+
+
+def test_other_criteria_have_no_determinant_form():
+    frame = gaussian_table(0, 3)
+    for data, score in (frame, BGe(prior_covariance=frame.cov())), (mixed_table(0), "bic"):
+        table, criterion = read_and_resolve(data, score)
+        assert criterion.determinant_form(table) is None
+
+
+def test_a_residual_far_below_the_rounding_of_a_covariance_is_exact():
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    data = {"x": 1e8 * x, "y": 1e8 * x + noise}
+    # Taking x off y changes no residual, and leaves a regression that is easy to compute.
+    expected = family_scores(data | {"y": data["y"] - data["x"]}, "loglik")["y", ("x",)]
+    assert family_scores(data, "loglik")["y", ("x",)] == pytest.approx(expected, abs=1e-4)
+    assert evaluate(data, "[x][y|x]", score="loglik").by_node["y"] == pytest.approx(expected)

@@ -25,8 +25,7 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import states_in
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.discrete.dirichlet import BDeu
-from imsetlp.scores.gaussian.bge import BGe
-from imsetlp.scores.gaussian.normal_wishart import NormalWishart
+from imsetlp.scores.gaussian.bge import BGe, NormalWishart
 from imsetlp.scores.mixed.criterion import Mixed
 
 _WEAK_DIRICHLET = BDeu(ess=1)

@@ -22,6 +22,7 @@ from imsetlp.scores.pruning import ScoresOfChild
 from imsetlp.scores.set_function import SetValues
 from imsetlp.scores.subsets import Subsets, subsets_of
 
+# The number of cells is a float, which must not overflow when one more variable is added.
 _MOST_CELLS = 1e300
 
 

@@ -15,6 +15,7 @@ from imsetlp.networks.fixed.elimination import Factor, elimination_steps, spread
 from imsetlp.runtime.arrays import Floats, Indices, Ints
 from imsetlp.runtime.jit import step
 
+# Each occupied cell takes a pass through all the products, so more would never finish.
 _MOST_PRODUCTS = 5_000_000
 
 

@@ -28,6 +28,7 @@ from imsetlp.scores.gamma import likelihood_term, regret, regretted_likelihood_t
 from imsetlp.scores.subsets import Subsets
 
 _LIKELIHOOD = CellSum(likelihood_term, 0.0)
+# The exact regret takes about √N steps for each size of table.
 _MOST_ROWS = 1e10
 
 

@@ -28,6 +28,7 @@ from imsetlp.scores.gamma import log_rising
 from imsetlp.scores.grouping import Grouping, cell_end, cell_starts, new_grouping, sort_rows
 from imsetlp.scores.subsets import Subsets, subsets_of
 
+# Sets in one call of the kernel: enough that the call itself costs nothing.
 _BATCH = 4096
 
 

@@ -22,12 +22,12 @@ from imsetlp.scores.gamma import log_rising
 from imsetlp.scores.gaussian.determinants import determinant_seconds
 from imsetlp.scores.gaussian.gram import DeterminantForm, Gram
 from imsetlp.scores.gaussian.moments import (
+    Moments,
     refuse_constants,
     sample_variances,
     table_moments,
     table_scatter,
 )
-from imsetlp.scores.gaussian.normal_wishart import NormalWishart
 from imsetlp.scores.subsets import Subsets
 
 ByName = float | Mapping[str, float]
@@ -35,6 +35,29 @@ ByName = float | Mapping[str, float]
 _SPREADS = ("prior_variance", "prior_covariance", "prior_scale", "prior_network")
 # α_w multiplies the rounding error of a determinant.
 _MOST_ALPHA_W = 1e8
+# A matrix that was written out in decimals may differ from its transpose by this much.
+_ASYMMETRY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class NormalWishart:
+    """The precision W is Wishart(alpha_w, scale⁻¹), and the mean normal with precision alpha_mu·W.
+
+    `scale` is the matrix T of Geiger and Heckerman, and after an update their R.
+    """
+
+    alpha_mu: float
+    alpha_w: float
+    mean: Floats
+    scale: Floats
+
+    def given(self, moments: Moments) -> "NormalWishart":
+        """The posterior after rows with these moments."""
+        alpha_mu, offset = self.alpha_mu + moments.total, moments.mean - self.mean
+        share = moments.total / alpha_mu
+        scale = self.scale + moments.scatter + np.outer(offset, offset) * (self.alpha_mu * share)
+        mean = self.mean + offset * share
+        return NormalWishart(alpha_mu, self.alpha_w + moments.total, mean, scale)
 
 
 @dataclass(frozen=True)
@@ -220,8 +243,9 @@ def _numbers(name: str, given: Any, above: float) -> ByName | None:
 def _vector(name: str, given: ByName | None, names: Sequence[str]) -> Floats:
     if not isinstance(given, Mapping):
         return np.full(len(names), given, np.float64)
-    for missing in (v for v in names if v not in given):
-        raise InputError(f"the prior has no {name.removeprefix('prior_')} for column {missing!r}")
+    if missing := [v for v in names if v not in given]:
+        lacking = name.removeprefix("prior_")
+        raise InputError(f"the prior has no {lacking} for column {missing[0]!r}")
     return np.array([given[v] for v in names])
 
 
@@ -230,14 +254,16 @@ def _matrix(name: str, given: Any, names: Sequence[str]) -> Floats:
         if isinstance(given, Path):
             given = pd.read_csv(given, index_col=0, dtype=str, keep_default_na=False)
         frame = pd.DataFrame(given).rename(index=str, columns=str)
-        for missing in (v for v in names if v not in frame.index or v not in frame.columns):
-            raise InputError(f"it has no row and column labelled {missing!r}")
+        if missing := [v for v in names if v not in frame.index or v not in frame.columns]:
+            raise InputError(f"it has no row and column labelled {missing[0]!r}")
         matrix = frame.loc[list(names), list(names)].to_numpy(np.float64)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(" ".join(f"{name}: {error}".split())) from None
     if matrix.shape != (len(names),) * 2 or not np.isfinite(matrix).all():
         raise InputError(f"{name} must hold one finite number for each pair of variables")
     spread = np.sqrt(np.abs(matrix.diagonal()))
-    for row, column in np.argwhere(np.abs(matrix - matrix.T) > 1e-9 * np.outer(spread, spread)):
+    uneven = np.abs(matrix - matrix.T) > _ASYMMETRY * np.outer(spread, spread)
+    if uneven.any():
+        row, column = np.argwhere(uneven)[0]
         raise InputError(f"{name} is not symmetric at {names[row]!r} and {names[column]!r}")
     return np.asarray((matrix + matrix.T) / 2)

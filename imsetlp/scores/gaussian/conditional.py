@@ -1,7 +1,8 @@
 """The maximised Gaussian log-likelihood, with one distribution in each cell of the categories."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,6 +70,46 @@ def _pooled(rows: MixedRows) -> MixedRows:
     return MixedRows(codes, rows.arity, mean, weight, size, scatter)
 
 
+def unfitted_groups(table: Table) -> Iterator[str]:
+    """The families that one or two categories rule out, each with the states that are the cause."""
+    discrete = categories(part_of(table, np.flatnonzero(are_discrete(table))))
+    measured = part_of(table, np.flatnonzero(~are_discrete(table)))
+    present = weights_of(table) > 0
+    values, sound = measurements(measured)[present], []
+    for column in discrete:
+        codes, name = column.codes[present], column.name
+        rows = np.bincount(codes, minlength=len(column.states))
+        rarest = int(np.argmin(np.where(rows > 0, rows, len(codes) + 1)))
+        has = f"the state {column.states[rarest]!r} has only"
+        if rows[rarest] == 1:
+            yield f"every arrow from {name!r} to a measurement, as {has} one row"
+            continue
+        sound.append(column)
+        if rows[rarest] <= len(measured.columns):
+            yield (
+                f"families with {name!r} and {rows[rarest]} or more measurements, "
+                f"as {has} {rows[rarest]} rows"
+            )
+        some_row = np.empty(len(rows), np.int64)
+        some_row[codes] = np.arange(len(codes))
+        for other, own in zip(measured.names, values.T, strict=True):
+            varies = np.bincount(codes, own != own[some_row[codes]], len(rows)) > 0
+            if len(constant := np.flatnonzero((rows > 0) & ~varies)):
+                yield (
+                    f"families with both {name!r} and {other!r}, which is constant in the state "
+                    f"{column.states[constant[0]]!r}"
+                )
+    for one, two in itertools.combinations(sound, 2):
+        cell = one.codes[present].astype(np.int64) * len(two.states) + two.codes[present]
+        cells, rows = np.unique(cell, return_counts=True)
+        if rows.min() == 1:
+            first, second = divmod(int(cells[rows.argmin()]), len(two.states))
+            yield (
+                f"{one.name!r} and {two.name!r} as joint parents of a measurement, as the states "
+                f"{one.states[first]!r} and {two.states[second]!r} meet in only one row"
+            )
+
+
 def weighted_log_determinants(
     rows: MixedRows, given: Ints, subsets: Subsets, watch: Watch
 ) -> Floats:
@@ -111,6 +152,10 @@ def _sum_over_cells(
     cholesky: Cholesky,
     space: Floats,
 ) -> None:
+    """For each set of categories, sort the rows into cells and walk each cell's covariance.
+
+    `fewest` is the number of rows in the smallest cell so far. At 1, no set can be fitted.
+    """
     for k in range(len(given)):
         if stop[0]:
             return

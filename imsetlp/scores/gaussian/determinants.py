@@ -14,6 +14,8 @@ from imsetlp.scores.subsets import Subsets, rough_count
 # A column is collinear with others if its residual variance is below this share of the variances
 # that cancelled to leave it, as rounding errors grow with those.
 SINGULAR = 1e-10
+# One logarithm and a share of an elimination, on the fixed scale of `predicted_seconds`.
+_SECONDS_A_SET = 2e-8
 
 
 class Cholesky(NamedTuple):
@@ -71,7 +73,7 @@ def extended_log_determinants(matrix: Floats, members: Sequence[int], extras: In
 
 
 def determinant_seconds(n: int, max_size: int) -> float:
-    return 2e-8 * rough_count(n, max_size)
+    return _SECONDS_A_SET * rough_count(n, max_size)
 
 
 @kernel
@@ -83,6 +85,11 @@ def _walk(matrix: Floats, subsets: Subsets, sums: Floats, space: Cholesky, stop:
 def add_log_determinants(
     matrix: Floats, weight: float, subsets: Subsets, sums: Floats, space: Cholesky, stop: Flags
 ) -> None:
+    """Add `weight` times each subset's log determinant to its sum.
+
+    The sets are visited depth first, with their members rising. A set's determinant is that of
+    the set without its last member, times what the others leave of that member's variance.
+    """
     for column in range(subsets.n):
         space.residual[0, column] = space.cancelled[0, column] = matrix[column, column]
     depth = space.following[0] = int64(0)
@@ -105,6 +112,7 @@ def add_log_determinants(
 
 @step
 def _eliminate(matrix: Floats, space: Cholesky, depth: int, column: int, root: float) -> None:
+    """Work out the factor's row for a new member, and take it off the later columns' residuals."""
     for later in range(column + 1, len(matrix)):
         entry = matrix[column, later]
         for above in range(depth):

@@ -1,5 +1,6 @@
 """A mixed table as one matrix of products, of indicator columns and measurements."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,6 +32,9 @@ from imsetlp.scores.gaussian.precision import MOST_TIMES_RESIDUAL, prior_varianc
 MOST_INDICATORS = 256
 # Below this share of the variance, what a category leaves of a measurement is rounding.
 _EXACT = 1e-13
+# Half the logarithm of this, 3.5, outweighs the other differences between those two networks.
+_MOST_WIDENING = 1e-3
+# Bounds the memory for indicator columns, which only a factor of the rows needs.
 _ROWS_AT_ONCE = 8192
 
 # The name of each scale with its steps, from the lowest.
@@ -64,6 +68,8 @@ class Design(NamedTuple):
 
 @once_per_table
 def parts_of(table: Table, scales: Scales, normal_scores: bool) -> Parts:
+    if normal_scores:
+        table.require_real_rows("normal scores")
     steps = dict(scales)
     is_category = np.array(
         [isinstance(c, DiscreteColumn) and c.name not in steps for c in table.columns], np.bool_
@@ -166,11 +172,19 @@ def _prior(products: Floats, start: Ints, measured: Table, total: float) -> Floa
         exact = within < _EXACT
         most = np.where(exact, np.inf, MOST_TIMES_RESIDUAL * within * sample_variances(measured))
         variances = np.minimum(variances, most)
-        # Shrinking the groups' means leaves a correlation of weight · groups / (N · within)
-        # between their measurements. This keeps it under 1 / √N, which is chance.
-        least = np.where(exact, 0.5 / total, within).min()
-        weights[block] = min(1.0, least * min(MOST_TIMES_RESIDUAL, np.sqrt(total) / groups))
+        weights[block] = _effect_weight(np.where(exact, 0.5 / total, within).min(), groups, total)
     return np.append(weights, variances / 2)
+
+
+def _effect_weight(within: float, groups: int, total: float) -> float:
+    """For a category that leaves only this share of some measurement's variance."""
+    weight = min(1.0, MOST_TIMES_RESIDUAL * within)
+    # Such a measurement is nearly the category itself, so a cause of the one fits about as well as
+    # a cause of the other. A wider prior still makes the measurement the child.
+    weight *= max(weight, _MOST_WIDENING) ** (1 / max(1, groups - 1))
+    # Shrinking the groups' means leaves a correlation of weight · groups / (N · within) between
+    # their measurements. It must stay under 1 / √N, which is chance.
+    return min(weight, math.sqrt(total) * within / groups)
 
 
 def _dense_rows(

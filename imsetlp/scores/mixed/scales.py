@@ -14,7 +14,7 @@ import numpy as np
 from imsetlp.data import Column, DiscreteColumn, Table
 from imsetlp.data.labels import quoted
 from imsetlp.runtime.arrays import Floats
-from imsetlp.scores.columns import state_counts, weights_of
+from imsetlp.scores.columns import state_counts, weights_of, with_notes
 
 # With fewer states a table of counts has few parameters, so a scale would gain little.
 _FEWEST_STEPS = 4
@@ -52,8 +52,8 @@ def with_scales(table: Table) -> Table:
         f"Read as ordered scales, which fits the data better than categories: {quoted(names, 8)}. "
         "--discrete (discrete=) reads a column as categories."
     )
-    reading = {"columns": records, "notes": [*table.reading.get("notes", ()), note]}
-    return replace(table, columns=columns, reading=table.reading | reading)
+    marked = replace(table, columns=columns, reading=table.reading | {"columns": records})
+    return with_notes(marked, [note])
 
 
 def _supported_scales(table: Table) -> list[str]:
