@@ -1,9 +1,11 @@
 """Time each criterion, through Python and the command line, on tables drawn from random networks.
 
 python -m benchmarks.criteria [--rows 1000 100000] [--variables 20] [--max-parents 3]
+                              [--only default]
 
 `scoring` is the part of `python` that the criterion takes, and `ratio` sets it against BDeu's
-on the table of categories with as many rows. Each figure is the least of a few runs on one thread.
+on the table of categories with as many rows. `whole` does the same for `python`, which includes
+settling a default's priors. Each figure is the least of a few runs on one thread.
 """
 
 import argparse
@@ -62,16 +64,16 @@ def write_inputs(folder: Path, n: int, rows: int) -> list[tuple[str, str, dict]]
     write_bif(network, folder / "prior.bif")
     plain = ("bdeu", "bic", "aic", "loglik", "qnml", "k2", "bds", "fnml")
     return [
-        *(("discrete", name, {}) for name in plain),
+        *(("discrete", name, {}) for name in (*plain, "default")),
         ("discrete", "lml", {"cases": folder / "cases.csv"}),
         ("discrete", "bde", {"prior_network": folder / "prior.bif"}),
-        *(("gaussian", name, {}) for name in ("bge", "bic", "aic", "loglik")),
-        *(("mixed", name, {}) for name in ("bic", "aic", "loglik")),
+        *(("gaussian", name, {}) for name in ("default", "bge", "bic", "aic", "loglik")),
+        *(("mixed", name, {}) for name in ("default", "bic", "aic", "loglik")),
     ]
 
 
 def time_python(file: Path, name: str, parameters: dict, max_parents: int) -> dict[str, float]:
-    score = criterion_named(name, **parameters)
+    score = None if name == "default" else criterion_named(name, **parameters)
     runs = [
         imsetlp.learn(file, score=score, max_parents=max_parents, gap=GAP, threads=1).seconds
         for _ in range(REPEATS)
@@ -81,6 +83,8 @@ def time_python(file: Path, name: str, parameters: dict, max_parents: int) -> di
 
 def time_command(file: Path, name: str, parameters: dict, max_parents: int) -> float:
     options = {"score": name, "max_parents": max_parents, "gap": GAP, "threads": 1, **parameters}
+    if name == "default":
+        del options["score"]
     command = [sys.executable, "-m", "imsetlp", "learn", str(file)]
     command += [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
 
@@ -92,15 +96,19 @@ def time_command(file: Path, name: str, parameters: dict, max_parents: int) -> f
     return min(once() for _ in range(REPEATS))
 
 
-def time_criteria(n: int, rows: int, max_parents: int) -> pd.DataFrame:
+def time_criteria(n: int, rows: int, max_parents: int, only: list[str]) -> pd.DataFrame:
     records = []
     with tempfile.TemporaryDirectory() as folder:
         for kind, name, parameters in write_inputs(Path(folder), n, rows):
+            if only and name not in ("bdeu", *only):
+                continue
             run = Path(folder) / f"{kind}.csv", name, parameters, max_parents
             seconds = time_python(*run) | {"command": time_command(*run)}
             records.append({"rows": rows, "data": kind, "criterion": name, **seconds})
     table = pd.DataFrame(records)
-    return table.assign(ratio=table.scoring / table.scoring[0])
+    return table.assign(
+        ratio=table.scoring / table.scoring[0], whole=table.python / table.python[0]
+    )
 
 
 def main() -> None:
@@ -108,9 +116,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1000, 100_000])
     parser.add_argument("--variables", type=int, default=20)
     parser.add_argument("--max-parents", type=int, default=3)
+    parser.add_argument("--only", nargs="+", default=[], help="criteria to time beside bdeu")
     options = parser.parse_args()
     for rows in options.rows:
-        table = time_criteria(options.variables, rows, options.max_parents)
+        table = time_criteria(options.variables, rows, options.max_parents, options.only)
         print(table.to_string(index=False, float_format="{:.3f}".format), end="\n\n", flush=True)
 
 

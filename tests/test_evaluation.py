@@ -99,12 +99,10 @@ def test_the_command_passes_on_the_priors(score_json):
     means = [f"--prior-mean={name}=2" for name in frame]
     record = score_json(frame, MODEL, "--prior-variance", 1, *means)
     assert record["by_node"] == pytest.approx(expected.by_node)
-    record, default = (
-        score_json(frame, MODEL, "--edge-prior", "X2", "X0", 0.5),
-        evaluate(frame, MODEL),
-    )
-    # The other edge keeps the default cost.
-    assert record["score"] == pytest.approx(default.score - default.log_prior / 2)
+    record = score_json(frame, MODEL, "--edge-prior", "X2", "X0", 0.5)
+    expected = evaluate(frame, MODEL, score=StructurePrior(edges={("X0", "X2"): 0.5}))
+    assert record["score"] == pytest.approx(expected.score)
+    assert evaluate(frame, MODEL).log_prior < expected.log_prior < 0
     assert "--ess does not apply" in score_json(frame, MODEL, "--score", "bge", "--ess", 1)
 
 
