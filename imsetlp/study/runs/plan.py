@@ -15,7 +15,7 @@ from imsetlp.interop.tables import with_isolated
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.mip import FormulationName
 from imsetlp.names import in_order
-from imsetlp.problem import KnowledgeSource
+from imsetlp.problem import KnowledgeSource, Problem, TableProblem
 from imsetlp.scores.catalogue import CRITERIA, criterion_named
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.structure import StructurePrior
@@ -210,7 +210,7 @@ def _checked(recipe: Recipe, label: str | None, files: Files) -> tuple[Recipe, K
         "variables": len(problem.names),
         "max_parents": problem.limit_in_force,
         "knowledge": problem.knowledge.to_dict(),
-        "criterion_settings": _criterion_settings(recipe.criterion, files),
+        "criterion_settings": _criterion_settings(recipe.criterion, problem, files),
         "data_digest": digest(files[data]) if isinstance(data, Path) else table_digest(data),
         "truth_digest": truth and digest(json.dumps(truth.arrows).encode()),
     }
@@ -252,9 +252,11 @@ def _criterion(given: Any, folder: Path) -> tuple[str, Criterion]:
     return label, criterion_named(name, **options)
 
 
-def _criterion_settings(criterion: Criterion | None, files: Files) -> dict[str, Any]:
+def _criterion_settings(
+    criterion: Criterion | None, problem: Problem, files: Files
+) -> dict[str, Any]:
     """A file is known by its contents, so that a study's folder may move."""
-    if criterion is None:
-        return {}
+    if criterion is None:  # A default is spelt out, since a later version may have another.
+        return dict(problem.criterion_record() or {}) if isinstance(problem, TableProblem) else {}
     paths = {key: path for key, path in parameters_of(criterion).items() if isinstance(path, Path)}
     return criterion.settings() | {key: digest(files[path]) for key, path in paths.items()}

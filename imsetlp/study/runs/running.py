@@ -12,6 +12,7 @@ import pandas as pd
 import imsetlp
 from imsetlp.errors import InputError
 from imsetlp.runtime.processes import Outcome, Task
+from imsetlp.scores.catalogue import criterion_named
 from imsetlp.study.methods import PATIENCE_SECONDS, Method, RunSettings
 from imsetlp.study.pools import outcomes, pool_for
 from imsetlp.study.runs.journal import RUN, Row, open_journal
@@ -106,6 +107,11 @@ def _identity(row: Row) -> tuple[object, ...]:
 
 
 def _change(row: Row, settings: Row) -> str | None:
+    """How a saved run differs from the one that the study would now do, if it does."""
+    if row.get("criterion_settings") == {} and settings["criterion_settings"]:
+        # Version 0.3 did not spell out its defaults, which were the criteria of those names.
+        plain = criterion_named(row["criterion"]).settings()
+        row = row | {"criterion_settings": json.loads(json.dumps(plain))}
     for key, value in json.loads(json.dumps(settings)).items():
         if row.get(key) != value:
             if key in _DIGESTS:

@@ -157,3 +157,12 @@ def test_a_study_from_version_0_3_opens_and_grows(tmp_path):
     assert (tmp_path / "runs.jsonl").read_bytes().startswith((RELEASED / "runs.jsonl").read_bytes())
     assert rows["method"].tolist() == ["exact", "dp", "hc"]
     assert rows["gap"].tolist()[:2] == [0, 0]
+
+
+def test_rows_under_the_default_criterion_of_version_0_3_resume_only_under_its_name(tmp_path):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "default.jsonl").replace(tmp_path / "runs.jsonl")
+    text = 'methods = "exact"\n[[data]]\nfile = "table.csv"\n'
+    with pytest.raises(InputError, match="criterion_settings was"):
+        imsetlp.run_study(write_study(tmp_path, text), tmp_path)
+    assert len(imsetlp.run_study(write_study(tmp_path, text + 'criteria = "bdeu"'), tmp_path)) == 1
