@@ -31,7 +31,7 @@ from imsetlp.scores.extensions import Members
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.scores.vectors import DataVector
-from imsetlp.solvers.branch_and_cut.cuts import blank_cuts, joined
+from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.branch_and_cut.search import root_cuts
 
@@ -96,23 +96,25 @@ class FamilyRelaxation:
 
     def solve(self, cuts: CutClass, watch: Watch, *, bounded_c: bool = False) -> None:
         """Add rows until none of the class is violated. `bounded_c` also asks for c(S) ≤ 1."""
-        search = RankSearch(watch.stop)
+        names, search = self._names, RankSearch(watch.stop)
+
+        def add_while_violated(cuts_at: Callable[[Point], Cuts]) -> None:
+            while not watch.stopped:
+                point = self._optimum()
+                bounds = violated_bounds(names, point) if bounded_c else []
+                if not (violated := [*bounds, *rank_inequalities(names, cuts_at(point))]):
+                    return
+                self._add(violated)
+
+        no_cuts = blank_cuts(0, len(names))
+        add_while_violated((lambda _: no_cuts) if cuts == "none" else cluster_cuts)
         if cuts == "rank":
-            self._add(rank_inequalities(self._names, root_cuts(self._families, watch)))
-        while not watch.stopped:
-            point = self._optimum()
-            violated: list[SupermodularInequality] = []
-            if bounded_c:
-                violated += violated_bounds(self._names, point)
-            if cuts != "none":
-                violated += rank_inequalities(self._names, cluster_cuts(point))
-            if not violated and cuts == "rank":
-                binding = [row.cut for row, _ in self.binding() if isinstance(row, RankInequality)]
-                found = search.cuts(point, joined([blank_cuts(0, len(self._names)), *binding]))
-                violated += rank_inequalities(self._names, found)
-            if not violated:
-                return
-            self._add(violated)
+            # From here on, clusters are not sought exactly, which is slow at such dense points.
+            self._add(rank_inequalities(names, root_cuts(self._families, watch)))
+            add_while_violated(lambda point: search.cuts(point, joined([no_cuts, *self._cuts()])))
+
+    def _cuts(self) -> list[Cuts]:
+        return [row.cut for row, _ in self.binding() if isinstance(row, RankInequality)]
 
     def point(self) -> Point:
         return support_of(self._families, np.array(self._highs.getSolution().col_value))

@@ -28,8 +28,8 @@ from imsetlp.study.resampling import sampled_table
 MANIFEST = "manifest.json"
 
 _DEFAULT_VARIABLES = (10, 15, 20, 30, 45)
-# The weakest class of inequalities whose relaxation has no gap. With none, it is "hard".
-_GRADES = {"none": "trivial", "cluster": "easy", "rank": "medium"}
+# An instance that needs no branching is easy below this many families, and otherwise medium.
+_FEW_FAMILIES = 1000
 
 
 def write_suite(
@@ -118,15 +118,14 @@ def _written(folder: Path, name: str, instance: Instance, settings: RunSettings)
         raise KeyboardInterrupt
     optimum = answer.score if answer.status == "optimal" else None
     bounds = {cuts: relax(scores, cuts=cuts).bound for cuts in get_args(CutClass)}
-    closed = [
-        c for c in bounds if optimum is not None and bounds[c] - optimum <= tolerance(optimum)
-    ]
+    closed = optimum is not None and bounds["rank"] - optimum <= tolerance(optimum)
+    families = listed.problem().data_record()["parent_sets"]
     return {
         "name": name,
         "variables": len(problem.names),
-        "families": listed.problem().data_record()["parent_sets"],
+        "families": families,
         "criterion": problem.criterion_record(),
-        "grade": _GRADES[closed[0]] if closed else "hard",
+        "grade": "hard" if not closed else "easy" if families < _FEW_FAMILIES else "medium",
         "status": answer.status,
         "optimum": optimum,
         "best": answer.score,

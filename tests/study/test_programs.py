@@ -46,6 +46,7 @@ def test_a_suite_repeats_and_its_manifest_agrees_with_another_solver(suite, tmp_
     assert entry["optimum"] == pytest.approx(highs.getObjectiveValue(), abs=1e-6)
     none, cluster, rank = (entry[f"root_bound_{cuts}"] for cuts in ("none", "cluster", "rank"))
     assert none > cluster + 1 and cluster + 1e-6 >= rank >= entry["optimum"] - 1e-6
+    assert entry["grade"] == "easy"
     imsetlp.write_suite(tmp_path, variables=[6], rows=[300])
     for name in ("random6_300.mps", "random6_300.jkl"):
         assert (tmp_path / name).read_bytes() == (suite / name).read_bytes()

@@ -73,7 +73,7 @@ def _draw_distances(axes: Axes, rows: list[JsonObject]) -> None:
             _write(axes, str(shd), shd, place)
     _leave_room(axes, 0.15)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.set_xlabel("Structural Hamming distance")
+    axes.set_xlabel("SHD")
     above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
     axes.legend(ncols=2, handlelength=1, columnspacing=1, **above)
 

@@ -17,11 +17,14 @@ from imsetlp.study.methods import OWN_METHODS
 from imsetlp.study.plotting import PAGE_WIDTH
 from imsetlp.study.runs.report.findings import in_method_order
 
+# More would make a figure taller than is of any use.
 MOST_PANELS = 30
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
 _MARKERS, _DASHES = "os^Dv<>PXh*", ("-", "--", ":", "-.")
+# A name in the legend wraps at so many letters. Its line and the spacing take the handle's room.
+_LEGEND_WIDTH, _INCHES_A_LETTER, _INCHES_A_HANDLE = 24, 0.07, 0.6
 _PLAIN_NUMBERS = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 Styles = dict[str, dict[str, Any]]
@@ -40,7 +43,7 @@ def against_size(rows: pd.DataFrame, column: str, label: str, styles: Styles) ->
         axes.set_ylabel("" if number % across else label)
         _draw_means(axes, panel, column, shown)
         _scale(axes, column)
-    _add_legend(figure, shown, "outside upper center", min(5, len(shown), 2 * across + 1))
+    _add_legend(figure, shown, "outside upper center", _legend_columns(figure, shown))
     return figure
 
 
@@ -132,9 +135,16 @@ def _solver_styles(methods: list[str]) -> Styles:
     return styles
 
 
+def _legend_columns(figure: Figure, styles: Styles) -> int:
+    """As many as fit the figure's width."""
+    longest = min(_LEGEND_WIDTH, max(map(len, styles)))
+    fitting = int(figure.get_figwidth() / (_INCHES_A_HANDLE + _INCHES_A_LETTER * longest))
+    return min(fitting, len(styles))
+
+
 def _add_legend(figure: Figure, styles: Styles, place: Any, columns: int) -> None:
     handles = [Line2D([], [], **style) for style in styles.values()]
-    labels = ["\n".join(_wrapped(name, 24)) for name in styles]
+    labels = ["\n".join(_wrapped(name, _LEGEND_WIDTH)) for name in styles]
     figure.legend(handles, labels, loc=place, ncols=columns, handlelength=2.6, columnspacing=1.4)
 
 
