@@ -57,9 +57,3 @@ def check_distinct(what: str, names: Iterable[object], advice: str = "") -> None
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise InputError(f"{what} {repeated[0]!r} is given twice{advice}")
-
-
-def check_version(found: object, supported: int) -> None:
-    """Refuse a saved format of another version."""
-    if found != supported:
-        raise InputError(f"its format has version {found!r:.20}; upgrade imsetlp")

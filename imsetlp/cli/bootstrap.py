@@ -9,7 +9,13 @@ import click
 import imsetlp
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.knowledge import knowledge_options
-from imsetlp.cli.options import check_output, json_option, max_parents_option, pool_options
+from imsetlp.cli.options import (
+    check_output,
+    json_option,
+    max_parents_option,
+    outputs_option,
+    pool_options,
+)
 from imsetlp.cli.progress import counting
 from imsetlp.cli.reading import reading_options
 
@@ -30,15 +36,9 @@ from imsetlp.cli.reading import reading_options
 @click.option("--threads", type=int, metavar="T", help="For each resample.  [default: 1]")
 @pool_options
 @json_option("every edge")
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    metavar="FILE",
-    type=Path,
-    multiple=True,
-    help="Save as .json, or the averaged network as .svg, .png, .pdf, .dot, .graphml or .csv. "
-    "Repeatable.",
+@outputs_option(
+    "Save as .json, or the averaged network as .svg, .png, .pdf, .dot, .graphml or .csv. "
+    "Repeatable."
 )
 @click.option(
     "--resume",

@@ -9,7 +9,13 @@ import click
 
 import imsetlp
 from imsetlp.cli.knowledge import knowledge_options
-from imsetlp.cli.options import check_output, data_options, json_option, max_parents_option
+from imsetlp.cli.options import (
+    check_output,
+    data_options,
+    json_option,
+    max_parents_option,
+    outputs_option,
+)
 
 
 @click.command()
@@ -23,15 +29,7 @@ from imsetlp.cli.options import check_output, data_options, json_option, max_par
 )
 @click.option("--graph", "graphs", metavar="GRAPH", multiple=True, help="Add a row for this graph.")
 @json_option("a list of the rows")
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    metavar="FILE",
-    type=Path,
-    multiple=True,
-    help="Save .json, a table as .csv, .md or .tex, or a figure as .pdf or .png.",
-)
+@outputs_option("Save .json, a table as .csv, .md or .tex, or a figure as .pdf or .png.")
 @max_parents_option
 @click.option(
     "--time-limit",

@@ -55,6 +55,10 @@ def json_option(what: str) -> Option:
     return click.option("--json", "as_json", is_flag=True, help=f"Print {what} as JSON.")
 
 
+def outputs_option(text: str) -> Option:
+    return _output_option("outputs", help=text)
+
+
 def output_option(text: str) -> Option:
     return _output_option("output", help=text, callback=_only_one)
 

@@ -5,7 +5,7 @@ import pytest
 
 from imsetlp import compare
 from imsetlp.study.runs.report.findings import accuracy
-from imsetlp.study.runs.report.tables import text_table
+from imsetlp.study.runs.report.writing import text_table
 from imsetlp.study.runs.rows import read_study
 from tests.problems import random_table
 from tests.study.bench import write_rows

@@ -7,12 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from imsetlp.errors import InputError
-from imsetlp.report.tables import csv_bytes, in_markdown
+from imsetlp.report.tables import Column, TextTable, csv_bytes, in_markdown
 from imsetlp.runtime.extras import how_to_add
 from imsetlp.runtime.files import write_atomically
 from imsetlp.study.runs import journal
 from imsetlp.study.runs.report import findings
-from imsetlp.study.runs.report.tables import text_table
 
 PAGE = "report.md"
 
@@ -28,6 +27,29 @@ _FILE_NAMES = [
     *(f"{name}.{end}" for name in ("methods", "sizes", "solvers") for end in ("csv", "tex")),
     *(f"{name}.{end}" for name in (*_AGAINST_SIZE, "profile") for end in ("png", "pdf")),
 ]
+_COLUMNS = {
+    "data": Column("Data"),
+    "criterion": Column("Criterion"),
+    "rows": Column("Rows", ",d"),
+    "method": Column("Method"),
+    "status": Column("Status"),
+    "message": Column("First message"),
+    "runs": Column("Runs", ",d"),
+    "failed": Column("Failed", ",d"),
+    "proved": Column("Optimum known", ",d"),
+    "reached": Column("At optimum", ".0%"),
+    "mean_gap": Column("Mean gap", ",.2f"),
+    "worst_gap": Column("Worst gap", ",.2f"),
+    "behind_best": Column("Behind best", ",.2f"),
+    "optimum_shd": Column("SHD optimum", ".1f"),
+    "truth_shd": Column("SHD truth", ".1f"),
+    "median_seconds": Column("Seconds", ",.3f"),
+    "problems": Column("Problems", ",d"),
+    "solved": Column("Solved", ",d"),
+    "fastest": Column("Fastest", ",d"),
+    "shifted_mean": Column("Shifted geometric mean (s)", ",.3f"),
+    "relative": Column("Relative", ",.1f"),
+}
 _ABOUT_ACCURACY = (
     "*Failed* counts the runs that gave no network, or one that the question does not allow. "
     "*Optimum known* counts the runs on problems whose optimum an exact method proved. "
@@ -48,9 +70,9 @@ _ABOUT_SPEED = (
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder in which the report would replace files that are not a study's."""
-    if not (folder / journal.FILE_NAME).exists():
-        for name in (name for name in _FILE_NAMES if (folder / name).exists()):
-            raise InputError(f"{folder}: the report would replace {name}; choose another folder")
+    taken = [name for name in _FILE_NAMES if (folder / name).exists()]
+    if taken and not (folder / journal.FILE_NAME).exists():
+        raise InputError(f"{folder}: the report would replace {taken[0]}; choose another folder")
 
 
 def write_report(title: str, rows: pd.DataFrame, folder: Path) -> None:
@@ -71,6 +93,13 @@ def summary(rows: pd.DataFrame) -> str:
     if findings.compares_solvers(rows):
         found.insert(1, findings.speed(rows))
     return "\n\n".join(text_table(table).text() for table in found if len(table))
+
+
+def text_table(table: pd.DataFrame) -> TextTable:
+    """The columns that have something to show."""
+    filled = [name for name in table.columns if table[name].notna().any()]
+    rows = zip(*(table[name].tolist() for name in filled), strict=True)
+    return TextTable([_COLUMNS[name] for name in filled], list(rows))
 
 
 def _circumstances(rows: pd.DataFrame) -> str:
