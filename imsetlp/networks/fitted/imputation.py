@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from imsetlp.networks.fitted.component import Component
 from imsetlp.networks.fitted.design import States
 from imsetlp.networks.fitted.families import Estimate, Families, Family, members
 from imsetlp.networks.fitted.inference import families_by_member, relevant_rows
-from imsetlp.networks.fitted.rows import Rows
+from imsetlp.networks.fitted.rows import Rows, equal_rows
 from imsetlp.networks.fixed.drawing import Columns
 from imsetlp.runtime.arrays import Flags, Ints
 
@@ -23,7 +24,7 @@ _SETTLING_STEPS = 8
 _POOLED_ROWS, _FEWEST_DRAWS, _MOST_DRAWS = 100_000, 4, 24
 # With fewer complete rows than this, a family's first estimate uses filled-in ones too.
 _LEAST_COMPLETE_ROWS = 30
-# A parent and its child are drawn together if they have at most this many pairs of states.
+# A family's blanks are drawn together if they have at most this many combinations of states.
 _MOST_JOINT_STATES = 4096
 
 
@@ -144,18 +145,22 @@ class Imputer:
         return Rows(columns, weights)
 
     def _joint_blanks(self) -> dict[tuple[str, ...], Ints]:
-        """The sets to draw at once, with the rows in which all of a set are blank.
+        """The sets to draw at once, with their rows: each blank alone, and a family's together.
 
-        Alone, a variable that nearly determines its child could never move while both are blank.
+        Alone, a blank could never move if it and another blank are tied by a precise relation.
         """
         blanks = self.rows.blanks
         moves: dict[tuple[str, ...], Ints] = {}
-        for child in (name for name in self.families if name in blanks):
-            moves[child,] = np.flatnonzero(blanks[child])
-            for parent in (name for name in self.families[child].parents if name in blanks):
-                joint = math.prod(len(self.states.get(name, [0])) for name in (parent, child))
-                if joint <= _MOST_JOINT_STATES and (
-                    parent in self.states or child not in self.states
-                ):
-                    moves[parent, child] = np.flatnonzero(blanks[parent] & blanks[child])
-        return {unknown: index for unknown, index in moves.items() if len(index)}
+        for child, family in self.families.items():
+            if child in blanks:
+                moves[child,] = np.flatnonzero(blanks[child])
+            if len(names := sorted(blanks.keys() & members(family))) < 2:
+                continue
+            marks = np.column_stack([blanks[name] for name in names])
+            several = np.flatnonzero(marks.sum(axis=1) > 1)
+            for group in equal_rows(marks[several]):
+                unknown = tuple(compress(names, marks[several[group[0]]]))
+                arities = (len(self.states[name]) for name in unknown if name in self.states)
+                if math.prod(arities) <= _MOST_JOINT_STATES:
+                    moves[unknown] = np.union1d(moves.get(unknown, several[:0]), several[group])
+        return moves

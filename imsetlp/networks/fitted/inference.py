@@ -11,7 +11,7 @@ import numpy as np
 from imsetlp.networks.fitted.component import Component, shares_of
 from imsetlp.networks.fitted.design import States
 from imsetlp.networks.fitted.families import Families, members
-from imsetlp.networks.fitted.rows import Rows, groups_of
+from imsetlp.networks.fitted.rows import Rows, equal_rows
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 
 
@@ -84,8 +84,7 @@ class _Blanks:
         reached, linking = self._flood(name, index)
         children = [child for child in self.families if child in linking]
         marks = np.column_stack([*reached.values(), *(linking[child] for child in children)])
-        keys = np.ascontiguousarray(np.packbits(marks, axis=1))
-        for group in groups_of(keys.view(f"V{keys.shape[1]}").ravel()):
+        for group in equal_rows(marks):
             unknown = [other for other, rows in reached.items() if rows[group[0]]]
             families = [self.families[child] for child in children if linking[child][group[0]]]
             yield Component(families, unknown, self.states), index[group]

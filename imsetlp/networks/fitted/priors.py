@@ -91,7 +91,7 @@ class Priors:
         table = DirichletTable(child, parents, self._dirichlet.dirichlet_prior(self.table, *family))
         if not (table.alpha > 0).all():
             raise InputError(f"the prior of {child!r} is too small for a float; raise --ess (ess=)")
-        return self._smoothed(table, rows) if self._smooths and parents else table
+        return self._smoothed(table, rows) if self._smooths else table
 
     def _logistic(self, child: str, parents: tuple[str, ...], rows: Rows) -> Logistic:
         design = Design.of(parents, self.states, self._scales)
@@ -104,7 +104,7 @@ class Priors:
         """
         shape = table.alpha.shape
         saturated = len(shape) == 2 and self._scales.isdisjoint([*table.parents, table.child])
-        if saturated or table.alpha.size > BLOCK_CELLS:
+        if saturated or not 1 < math.prod(shape[:-1]) <= BLOCK_CELLS // shape[-1]:
             return table
         logistic = self._logistic(table.child, table.parents, rows).updated(rows)
         grid: Columns = dict(zip(table.parents, np.indices(shape[:-1], sparse=True), strict=True))

@@ -126,3 +126,9 @@ def groups_of(keys: NDArray[Any]) -> Iterator[Ints]:
     order = np.argsort(keys, kind="stable")
     ranked = keys[order]
     return iter(np.split(order, np.flatnonzero(ranked[1:] != ranked[:-1]) + 1) if len(keys) else ())
+
+
+def equal_rows(marks: Flags) -> Iterator[Ints]:
+    """The places of the equal rows of a matrix, a group at a time."""
+    keys = np.ascontiguousarray(np.packbits(marks, axis=1))
+    return groups_of(keys.view(f"V{keys.shape[1]}").ravel())

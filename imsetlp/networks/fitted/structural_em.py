@@ -28,7 +28,7 @@ from imsetlp.networks.fixed.drawing import Columns
 from imsetlp.runtime.arrays import Flags
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score, resolve
-from imsetlp.scores.columns import states_in
+from imsetlp.scores.columns import states_in, weights_of
 from imsetlp.scores.criterion import Criterion
 
 # Given a complete table, its criterion, the previous graph, and whether this search is the last.
@@ -38,6 +38,9 @@ Solve = Callable[[Table, Criterion, DAG | None, bool], DAG]
 _MOST_ROUNDS = 4
 # The steps of EM on the parameters in a round. They start from the families' complete rows.
 _STEPS = 4
+# An arrow that gains this much needs no test if most rows have both its ends: filled-in cells then
+# only about double a gain that arose by chance.
+_CLEAR_GAIN = 100.0
 # The share of a time limit after which no new round starts, so that the last search has the rest.
 _SHARE_OF_TIME = 0.4
 
@@ -85,20 +88,24 @@ def _supported(dag: DAG, filled: Table, criterion: Criterion, rows: Rows, watch:
     for tail, head in dag.arrows:
         if (present := rows.present([tail, head])).all() or watch.stopped:
             continue
-        family = [place[name] for name in parents[head]]
-        gain = _gain(_at(filled, present), criterion, place[head], family, place[tail])
-        if not gain + arrow_scores[place[head], place[tail]] > 0:
+        arrow = place[head], [place[name] for name in parents[head]], place[tail]
+        cost = -arrow_scores[place[head], place[tail]]
+        mostly_present = 2 * (rows.weights @ present) >= rows.total
+        if mostly_present and _gain(filled, criterion, *arrow) > cost + _CLEAR_GAIN:
+            continue
+        if not _gain(_at(filled, present), criterion, *arrow) > cost:
             parents[head].remove(tail)
     return DAG(parents)
 
 
 def _gain(table: Table, criterion: Criterion, child: int, parents: list[int], parent: int) -> float:
     """What one of the parents adds to the family's score, if there are rows enough to tell."""
-    if not Rows.of(table).total:
+    if not weights_of(table).any():
         return -np.inf
     try:
-        without = criterion.local_score(table, child, [p for p in parents if p != parent])
-        return float(criterion.local_score(table, child, parents)) - float(without)
+        with np.errstate(all="ignore"):  # A column may be constant in these rows.
+            without = criterion.local_score(table, child, [p for p in parents if p != parent])
+            return float(criterion.local_score(table, child, parents) - without)
     except InputError:
         return -np.inf
 

@@ -50,3 +50,12 @@ def test_a_precise_relation_stays_precise():
 def test_a_column_with_no_cell_that_counts_is_refused():
     with pytest.raises(InputError, match="'y' is blank throughout"):
         fit({"x": list("pq"), "y": ["r", None]}, PAIR, weights=[0, 1])
+
+
+def test_two_blank_parents_of_a_precise_child_move_together():
+    random = np.random.default_rng(0)
+    high, x = random.random(2000) < 0.5, random.normal(size=2000)
+    columns = {"a": np.where(high, "high", "low"), "x": x, "y": random.normal(x + 9 * high, 0.01)}
+    data = with_blanks(pd.DataFrame(columns), random, 0.3)
+    network = fit(data, {"a": [], "x": [], "y": ["a", "x"]})
+    np.testing.assert_allclose(network.coefficients("x")["estimate"], [0, 1], atol=0.1)
