@@ -34,3 +34,16 @@ def test_a_table_of_any_size_can_be_fitted():
     data = pd.DataFrame({name: [f"{name}-{code}" for code in codes] for name in GRAPH})
     network = fit(data, GRAPH, score="bdeu", discrete=list(GRAPH))
     assert network.predict(data[:50], "v3")["prediction"].tolist() == data["v3"][:50].tolist()
+
+
+def test_the_table_of_a_scale_learns_from_neighbouring_steps():
+    random = np.random.default_rng(0)
+    marks = random.normal(random.normal(size=(3000, 1)), 0.5, (3000, 3))
+    steps = np.digitize(marks, np.linspace(-2, 2, 8)).T
+    data = pd.DataFrame(
+        {name: pd.Categorical(own, range(9), True) for name, own in zip("abc", steps, strict=True)}
+    )
+    graph = {"a": [], "b": ["a"], "c": ["a", "b"]}
+    smoothed, plain = (fit(data[:200], graph, score=score) for score in (None, "bdeu"))
+    gain = smoothed.log_probability(data[200:]) - plain.log_probability(data[200:])
+    assert gain.mean() > 0.5
