@@ -13,7 +13,7 @@ from imsetlp.scores.mixed.design import parts_of
 from imsetlp.scores.structure import StructurePrior
 from imsetlp.scores.surcharges import Surcharges
 
-# Of 1, 2, 4 and 8, this recovered the standard networks best with the least noise.
+# It recovers the standard networks better than 1 or 2 do, and larger values gain nothing.
 DEFAULT_ESS = 4.0
 # An edge costs this many times ln(n − 1). At 1, shuffled tables of skewed columns keep some edges.
 EDGE_COST_FACTOR = 1.3
