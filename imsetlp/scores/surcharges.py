@@ -38,7 +38,7 @@ class Surcharges:
     outlier: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for key, given in self.settings().items():
+        for key, given in list(vars(self).items()):
             checked = {name: check_number(f"the {key} of {name!r}", x) for name, x in given.items()}
             object.__setattr__(self, key, checked)
 
