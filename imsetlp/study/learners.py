@@ -19,7 +19,7 @@ from imsetlp.errors import InputError, check_choice
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import read_graph
 from imsetlp.interop.tables import with_isolated
-from imsetlp.networks.fixed.drawing import frame_of
+from imsetlp.networks.inference.drawing import frame_of
 from imsetlp.problem import KnowledgeSource, TableProblem
 from imsetlp.runtime.extras import needing
 from imsetlp.scores.catalogue import Score, read_and_resolve

@@ -14,8 +14,8 @@ from imsetlp.errors import InputError
 from imsetlp.formats import AVERAGED_NETWORK, load_json
 from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.predictor import Predictor
-from imsetlp.networks.fitted.rows import Rows
-from imsetlp.networks.fixed.drawing import generator
+from imsetlp.networks.inference.drawing import generator
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.families import States
 from imsetlp.runtime.arrays import Floats
-
-States = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)

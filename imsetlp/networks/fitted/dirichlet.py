@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from imsetlp.networks.fitted.rows import Rows
-from imsetlp.networks.fixed.drawing import Columns, configurations, draw_states
-from imsetlp.networks.fixed.elimination import check_cells
+from imsetlp.networks.inference.drawing import Columns, configurations, draw_states
+from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats, Ints
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from imsetlp.networks.fitted.design import Design, States
+from imsetlp.networks.fitted.design import Design
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
 from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fitted.rows import Rows
+from imsetlp.networks.inference.families import States
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 Family = DirichletTable | SparseTable | Logistic | Regressions
@@ -23,10 +24,6 @@ _SAVED_FIELDS: dict[type, tuple[str, ...]] = {
     Logistic: ("ordered", "centre", "unit", "mode", "precision"),
     Regressions: ("given", "alpha_mu", "freedom", "mean", "root"),
 }
-
-
-def members(family: Family) -> tuple[str, ...]:
-    return (*family.parents, family.child)
 
 
 def record_of(family: Family) -> dict[str, Any]:

@@ -18,8 +18,8 @@ from imsetlp.networks.fitted.imputation import Imputer, filled_at_random, first_
 from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.orientation import best_member
 from imsetlp.networks.fitted.priors import Priors
-from imsetlp.networks.fitted.rows import Rows, one_blas_thread
 from imsetlp.networks.fitted.source import FittingSource, fitting_source
+from imsetlp.networks.inference.rows import Rows, one_blas_thread
 from imsetlp.scores.catalogue import Score, resolve
 from imsetlp.scores.columns import check_names, with_states
 

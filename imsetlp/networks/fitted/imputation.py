@@ -10,12 +10,12 @@ import numpy as np
 from imsetlp.data import DiscreteColumn, Table
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
-from imsetlp.networks.fitted.component import Component
-from imsetlp.networks.fitted.design import States
-from imsetlp.networks.fitted.families import Estimate, Families, Family, members
+from imsetlp.networks.fitted.families import Estimate, Families, Family
 from imsetlp.networks.fitted.inference import families_by_member, relevant_rows
-from imsetlp.networks.fitted.rows import Rows, equal_rows
-from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.inference.component import Component
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.families import States, members
+from imsetlp.networks.inference.rows import Rows, equal_rows
 from imsetlp.runtime.arrays import Flags, Ints
 
 # Each step of EM leaves about the share of blanks of the error, so these suffice up to a half.

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from imsetlp.networks.fitted.component import Component, shares_of
-from imsetlp.networks.fitted.design import States
-from imsetlp.networks.fitted.families import Families, members
-from imsetlp.networks.fitted.rows import Rows, equal_rows
+from imsetlp.networks.fitted.families import Families
+from imsetlp.networks.inference.component import Component, shares_of
+from imsetlp.networks.inference.families import States, members
+from imsetlp.networks.inference.rows import Rows, equal_rows
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from imsetlp.networks.fitted.design import Design
-from imsetlp.networks.fitted.rows import Rows
-from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 # The prior standard deviations of a slope, for a standardised term, and of an intercept. They keep

@@ -24,12 +24,12 @@ from imsetlp.networks.fitted.inference import conditional, log_evidence
 from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.predictor import Predictor, states_of
 from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fitted.rows import Rows, one_blas_thread
 from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
-from imsetlp.networks.fixed.drawing import generator
-from imsetlp.networks.fixed.elimination import check_cells
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
+from imsetlp.networks.inference.drawing import generator
+from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.rows import Rows, one_blas_thread
 from imsetlp.runtime.arrays import Floats, Ints
 
 

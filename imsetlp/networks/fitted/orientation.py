@@ -6,10 +6,10 @@ from imsetlp.graphs import DAG, Arrow, essential_graph
 from imsetlp.graphs.essential import extended
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import known_arrows
-from imsetlp.networks.fitted.component import Component
-from imsetlp.networks.fitted.design import States
 from imsetlp.networks.fitted.priors import Priors
-from imsetlp.networks.fitted.rows import Rows
+from imsetlp.networks.inference.component import Component
+from imsetlp.networks.inference.families import States
+from imsetlp.networks.inference.rows import Rows
 
 # An outcome has few states. With more, a logistic family is seldom the better model.
 _MOST_OUTCOME_STATES = 8

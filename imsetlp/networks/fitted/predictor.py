@@ -21,7 +21,7 @@ from imsetlp.data.writing import write_plain
 from imsetlp.errors import InputError
 from imsetlp.formats import output_extension
 from imsetlp.names import places
-from imsetlp.networks.fitted.rows import Rows
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 # How the label of a state is read back, by the type that its column had.

@@ -18,9 +18,9 @@ from imsetlp.networks.fitted.families import Estimate, Family
 from imsetlp.networks.fitted.logistic import Logistic
 from imsetlp.networks.fitted.reference_prior import reference_prior
 from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fitted.rows import BLOCK_CELLS, Rows
-from imsetlp.networks.fixed.drawing import Columns
-from imsetlp.networks.fixed.elimination import MOST_CELLS, check_cells
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.elimination import MOST_CELLS, check_cells
+from imsetlp.networks.inference.rows import BLOCK_CELLS, Rows
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import states_in
 from imsetlp.scores.criterion import Criterion

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imsetlp.networks.fitted.design import Design, States
+from imsetlp.networks.fitted.design import Design
 from imsetlp.networks.fitted.regression import Regressions, group_scatters
-from imsetlp.networks.fitted.rows import Rows, Scatter, triangular_root
-from imsetlp.networks.fixed.elimination import MOST_CELLS
+from imsetlp.networks.inference.elimination import MOST_CELLS
+from imsetlp.networks.inference.families import States
+from imsetlp.networks.inference.rows import Rows, Scatter, triangular_root
 from imsetlp.runtime.arrays import Floats
 
 # The least whole number of degrees of freedom at which Student's t has a variance.

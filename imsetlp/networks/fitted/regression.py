@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
 from imsetlp.networks.fitted.design import Design
-from imsetlp.networks.fitted.rows import Rows, Scatter, groups_of, scatter_of, triangular_root
-from imsetlp.networks.fixed.drawing import Columns, configurations
-from imsetlp.networks.fixed.elimination import check_cells
+from imsetlp.networks.inference.drawing import Columns, configurations
+from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.rows import Rows, Scatter, groups_of, scatter_of, triangular_root
 from imsetlp.runtime.arrays import Floats, Ints
 
 # A residual below this share of a column's spread is mostly rounding error.

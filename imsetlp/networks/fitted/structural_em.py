@@ -23,8 +23,8 @@ from imsetlp.networks.fitted.imputation import (
 )
 from imsetlp.networks.fitted.orientation import categories_first
 from imsetlp.networks.fitted.priors import Priors
-from imsetlp.networks.fitted.rows import Rows, one_blas_thread
-from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.rows import Rows, one_blas_thread
 from imsetlp.runtime.arrays import Flags
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score, resolve

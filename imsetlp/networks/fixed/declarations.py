@@ -7,7 +7,7 @@ import numpy as np
 
 from imsetlp.errors import InputError
 from imsetlp.networks.fixed.discrete import DiscreteNetwork
-from imsetlp.networks.fixed.elimination import check_cells
+from imsetlp.networks.inference.elimination import check_cells
 from imsetlp.runtime.arrays import Floats
 
 # A quote that follows a letter or a digit, as in 5", opens no string.

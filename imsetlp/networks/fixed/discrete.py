@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.graphs.reachability import ancestors
-from imsetlp.networks.fixed.drawing import draw_states, frame_of, generator
-from imsetlp.networks.fixed.elimination import Factor, eliminate, elimination_order
+from imsetlp.networks.inference.drawing import draw_states, frame_of, generator
+from imsetlp.networks.inference.elimination import Factor, eliminate, elimination_order
 from imsetlp.runtime.arrays import Floats
 
 _ROUNDING = 0.011  # Published tables have as few as two decimals.

@@ -12,7 +12,7 @@ import pandas as pd
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import load_json
 from imsetlp.graphs import DAG
-from imsetlp.networks.fixed.drawing import frame_of, generator
+from imsetlp.networks.inference.drawing import frame_of, generator
 from imsetlp.runtime.arrays import Floats
 
 INTERCEPT = "(Intercept)"

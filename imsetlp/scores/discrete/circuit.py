@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.networks.fixed.elimination import Factor, elimination_steps, spread
+from imsetlp.networks.inference.elimination import Factor, elimination_steps, spread
 from imsetlp.runtime.arrays import Floats, Indices, Ints
 from imsetlp.runtime.jit import step
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from imsetlp import InputError, fit
-from imsetlp.networks.fitted import component, rows
+from imsetlp.networks.inference import component, rows
 from tests.networks.fitted.examples import (
     MIXED,
     RISK,

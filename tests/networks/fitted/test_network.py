@@ -10,7 +10,7 @@ from scipy import stats
 import imsetlp
 from imsetlp import FittedNetwork, InputError, fit
 from imsetlp.networks.fitted.priors import Priors
-from imsetlp.networks.fitted.rows import Rows
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.scores.catalogue import read_and_resolve
 from tests.networks.fitted.examples import (
     MIXED,

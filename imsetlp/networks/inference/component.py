@@ -8,20 +8,17 @@ family with an unknown parent has no closed form, and is averaged over fixed poi
 import functools
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
-from imsetlp.networks.fitted.design import States
-from imsetlp.networks.fitted.families import Family, members
-from imsetlp.networks.fitted.logistic import Logistic
-from imsetlp.networks.fitted.regression import Regressions
-from imsetlp.networks.fitted.rows import Rows
-from imsetlp.networks.fixed.drawing import Columns
-from imsetlp.networks.fixed.elimination import MOST_CELLS, Factor, eliminate, elimination_steps
+from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.elimination import MOST_CELLS, Factor, eliminate, elimination_steps
+from imsetlp.networks.inference.families import Conditional, LinearConditional, States, members
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 _ROW = 0  # The axis of the rows, under a key that no variable has.
@@ -43,15 +40,17 @@ class _Normal(NamedTuple):
 class Component:
     """The `unknown` variables, with the `families` in which they occur, parents first."""
 
-    def __init__(self, families: Sequence[Family], unknown: Sequence[str], states: States) -> None:
+    def __init__(
+        self, families: Sequence[Conditional], unknown: Sequence[str], states: States
+    ) -> None:
         self.families, self.unknown, self.states = families, unknown, states
         self.known = list({name for f in families for name in members(f)}.difference(unknown))
         self._arity = {name: len(states[name]) for name in unknown if name in states}
         self._measurements = [name for name in unknown if name not in states]
         linked = [f for f in families if not set(members(f)).isdisjoint(self._measurements)]
         self._others = [f for f in families if f not in linked]
-        self._linear = [f for f in linked if isinstance(f, Regressions)]
-        self._logistic = [f for f in linked if isinstance(f, Logistic)]
+        self._linear = [cast(LinearConditional, f) for f in linked if f.child not in states]
+        self._logistic = [f for f in linked if f.child in states]
         self._switches = self._categories_in(*linked)
 
     def log_table(self, rows: Rows, kept: Sequence[str] = ()) -> Floats:
@@ -110,7 +109,7 @@ class Component:
         accepted = new - old > -random.exponential(size=len(block))
         return {name: np.where(accepted, drawn[name], block.columns[name]) for name in self.unknown}
 
-    def _categories_in(self, *families: Family) -> list[str]:
+    def _categories_in(self, *families: Conditional) -> list[str]:
         return list(dict.fromkeys(m for f in families for m in members(f) if m in self._arity))
 
     def _plan(self, kept: Sequence[str]) -> tuple[list[str], int]:
@@ -119,7 +118,8 @@ class Component:
         shapes = dict(elimination_steps(scopes, self._arity, kept))
         tables = map(math.prod, [[self._arity[name] for name in kept], *shapes.values()])
         integral = len(self._linear) * len(self._measurements)
-        integral += _POINTS * sum(f.arity + f.design.size for f in self._logistic)
+        terms = (name for family in self._logistic for name in members(family))
+        integral += _POINTS * sum(len(self.states.get(name, [name])) for name in terms)
         switches = math.prod(self._arity[name] for name in self._switches)
         return list(shapes), max(*tables, switches * integral)
 

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from imsetlp.data import Table
 from imsetlp.data.table import entries_of
 from imsetlp.names import places
-from imsetlp.networks.fixed.drawing import Columns
+from imsetlp.networks.inference.drawing import Columns
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 
 # Work on many rows goes a block at a time, so that its arrays take about 8 MB each.

@@ -1,0 +1,1 @@
+"""Inference in any network with parameters: sums, draws, queries and effects."""
