@@ -24,15 +24,15 @@ from imsetlp.mip.solver import Solver
 from imsetlp.problem import Problem, pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
-from imsetlp.solvers.branch_and_cut.search import root_cuts
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.listing import listed_families
+from imsetlp.solvers.solve import root_cuts, tolerance
 
 INSTANCES = ["asia:none", "insurance_1000:3"]
 
 
 def measure(problem: Problem, name, solver_name, rank_cuts, time_limit, optimum) -> dict:
     check_formulation(name, problem)
-    scores = problem.local_scores(problem.max_parents, Watch())
+    scores = listed_families(problem, Watch())
     watch = Watch(time_limit)
     with Solver(solver_name) as solver:
         formulation = formulate(name, problem, scores, watch)
@@ -64,7 +64,7 @@ def rows_of(instance: str, options):
     max_parents = int(limit) if limit.isdigit() else None
     # This also loads the kernels, so that no row pays for them.
     optimum = imsetlp.learn(file, max_parents=max_parents, method="ilp").score
-    problem = pose(file, None, max_parents, 1)
+    problem = pose(file, None, max_parents, Watch())
     for name, solver, cuts in itertools.product(
         options.formulation or get_args(FormulationName),
         options.solver or installed(),

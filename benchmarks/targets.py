@@ -18,6 +18,7 @@ from benchmarks.fresh import sample, some_columns
 from benchmarks.run import in_own_process, peak_mib
 from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
+from imsetlp.solvers.listing import listed_families
 
 
 def timed(function, *arguments, **options):
@@ -35,11 +36,11 @@ def learning(data, **settings) -> str:
 
 
 def scoring(file: Path, threads: int) -> tuple[float, float]:
-    pose(file, "bdeu", 1, 1).local_scores(1, Watch())
+    listed_families(pose(file, "bdeu", 1, Watch()), Watch())
     runs = []
     for _ in range(2):
-        problem = pose(file, "bdeu", 3, threads)
-        runs.append(timed(problem.local_scores, 3, Watch(threads=threads))[1])
+        problem = pose(file, "bdeu", 3, Watch(threads=threads))
+        runs.append(timed(listed_families, problem, Watch(threads=threads))[1])
     return min(runs), peak_mib()
 
 

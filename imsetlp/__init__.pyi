@@ -37,7 +37,7 @@ from .networks.fixed import read_network as read_network
 from .networks.fixed import write_bif as write_bif
 from .networks.fixed import write_network as write_network
 from .networks.fixed.random_networks import random_network as random_network
-from .problem.data_vector import data_vector as data_vector
+from .problem import data_vector as data_vector
 from .result import Result as Result
 from .result import load as load
 from .runtime.watch import Progress as Progress

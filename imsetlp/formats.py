@@ -63,7 +63,7 @@ class Format:
 
 
 RESULT = Format("imsetlp-result", 2, "a result", "imsetlp learn -o FILE.json")
-CERTIFICATE = Format("imsetlp-certificate", 1, "a certificate", "imsetlp learn --certificate FILE")
+CERTIFICATE = Format("imsetlp-certificate", 2, "a certificate", "imsetlp learn --certificate FILE")
 DATA_VECTOR = Format("imsetlp-data-vector", 1, "a data vector", "imsetlp vector")
 FITTED_NETWORK = Format("imsetlp-network", 2, "a fitted network", "imsetlp fit")
 AVERAGED_NETWORK = Format(

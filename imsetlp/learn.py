@@ -3,28 +3,41 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from imsetlp.answers.job import Job
-from imsetlp.answers.request import Request
-from imsetlp.data import ReadingOptions
+import numpy as np
+
+from imsetlp.analysis.further import FurtherAnswers
+from imsetlp.data import ReadingOptions, Table
 from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
+from imsetlp.interop.tables import with_isolated
 from imsetlp.mip import FormulationName
-from imsetlp.problem import KnowledgeSource, ListedProblem, Problem, TableProblem, pose
+from imsetlp.problem import KnowledgeSource, ListedProblem, Problem, TableProblem, pose, read
 from imsetlp.report.claims import LISTED_SETS, proof_of
+from imsetlp.request import Request
 from imsetlp.result import Result
-from imsetlp.result_parts import Settings, Snapshot, Status
+from imsetlp.result_parts import Imputation, Settings, Snapshot, Status
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.catalogue import Score
-from imsetlp.scores.parent_limit import ParentLimit
+from imsetlp.scores.criterion import Criterion
+from imsetlp.scores.parent_limit import ParentLimit, asked_limit
+from imsetlp.solvers.best_network import BestNetwork, Demands
 from imsetlp.solvers.heuristics import Heuristic
-from imsetlp.solvers.optimum import Found
+from imsetlp.solvers.optimum import Found, Optimum
 from imsetlp.solvers.solve import Method
+from imsetlp.solvers.tuning import SEARCH
+
+if TYPE_CHECKING:
+    from imsetlp.certificates.certifier import Certifier
+    from imsetlp.networks.fitted.structural_em import Completion
 
 _MOST_HISTORY = 200
+# The share of the budget for each search between two fillings of a table's blanks.
+_SHARE_FOR_A_FILLING = 0.02
+_ADVICE_ON_BLANKS = "A proof needs complete rows: --missing drop keeps only those."
 
 
 def learn(
@@ -35,10 +48,12 @@ def learn(
     knowledge: KnowledgeSource = None,
     start: GraphSource | None = None,
     time_limit: float | None = None,
+    effort: float = 1.0,
     gap: float = 0.0,
     threads: int | None = None,
     method: Method | Heuristic = "auto",
     seed: int = 0,
+    restarts: int | None = None,
     formulation: FormulationName | None = None,
     solver: str | None = None,
     knowledge_cost: bool = False,
@@ -54,18 +69,20 @@ def learn(
 
     Args:
         data: A DataFrame, a 2-D array, a data vector, or the path of a table or of a .jkl file.
-        score: The criterion, or its name. By default BDeu for categories, BGe for measurements,
-            and conditional Gaussian BIC for both together.
-        max_parents: A limit on each variable's parents; None for no limit; "auto" for no limit
-            where that is affordable, and otherwise the highest limit that is.
+        score: The criterion, or its name. The default suits the kinds of the table's columns.
+        max_parents: "auto" seeks the best of all networks, and gives up the proof after about a
+            minute's work. A limit on each variable's parents, or None for none, runs to the proof.
         knowledge: A `Knowledge`, or the path of a file of it. The network obeys all of it.
         start: A graph or an earlier result. The network is no worse.
         time_limit: Seconds after which the best network so far is returned, as it is on Ctrl-C.
+            It takes the place of the minute that "auto" allows.
+        effort: Scales that minute. Work is counted and not timed, so the answer repeats.
         gap: Stop once the bound is within this many score units of the best network.
         threads: By default, one for each core. The result does not depend on it.
         method: "ilp" for branch and cut, "dp" for dynamic programming, "auto" for the cheaper;
             or a heuristic, which proves nothing: "hc", "tabu", "ges" or "order".
-        seed: For a heuristic.
+        seed: For a heuristic, for a search that ends unproven, and for filling in blanks.
+        restarts: For "hc" and "tabu". By default 100.
         formulation: "standard", "characteristic" or "family": in place of `method`, hand that
             integer programme to a general solver. "family" if only `solver` is given.
         solver: "highs", which is the default, "cbc", "scip", or another that PuLP finds.
@@ -85,49 +102,200 @@ def learn(
     >>> result.status, result.essential_graph.edges
     ('optimal', (('rain', 'wet'),))
     """
-    proof = (
+    path = (
         None
         if certificate is None
         else check_destination(Path(certificate), data, knowledge, start)
     )
     follow_ups = knowledge_cost, top, within, margins, posterior
-    request = Request(gap, method, formulation, solver, seed, *follow_ups, proof)
-    watch = Watch(time_limit, threads)
+    request = Request(gap, effort, method, formulation, solver, seed, restarts, *follow_ups, path)
+    limit, watch = asked_limit(max_parents), Watch(time_limit, threads)
+
     with watch.phase("reading"):
-        problem = pose(
-            data, score, max_parents, watch.threads, knowledge, request.heuristic, **reading
+        source = read(data, score, watch.threads, blanks=True, **reading)
+    completion = None
+    if isinstance(source, Table) and source.blanks:
+        completion = _fill_blanks(source, score, limit, knowledge, request, watch, progress)
+        problem: Problem = TableProblem(*completion[:2], limit, knowledge, watch)
+    else:
+        problem = pose(source, score, limit, watch, knowledge)
+
+    run = _Run(problem, request, watch, _start_in(start, problem), completion)
+    found = watch.run(run.heuristically if request.heuristic else run.exactly, progress, run.found)
+    return run.result(found, source if isinstance(source, Table) else None)
+
+
+class _Run:
+    """What cannot be done is refused at once. Another thread may ask what has been `found`."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        request: Request,
+        watch: Watch,
+        start: DAG | None,
+        completion: "Completion | None",
+    ) -> None:
+        self._problem, self._request, self._watch = problem, request, watch
+        self._completion, self._seconds = completion, _budget(request, watch)
+        self._optimum = Optimum(problem.search_constraints, watch)
+        self._further = FurtherAnswers(problem, request, watch)
+        self._certifier = _certifier(problem, request, watch)
+        self._search: BestNetwork | None = None
+        self.found = self._optimum.found
+        self._starts = [dag for dag in (start, completion and completion.dag) if dag]
+
+    def exactly(self) -> Found:
+        """Score the families, solve over them, and work out the further answers."""
+        watch, optimum, certifier = self._watch, self._optimum, self._certifier
+        search = self._search = BestNetwork(
+            self._problem, optimum, self._demands(), watch, self._seconds
         )
-        job = Job(problem, request, _first_graph(start, problem), watch)
-    found = watch.run(job.run, progress, job.found)
-    status, settings = _status(found, request, watch), _settings(problem, request, watch)
-    if proof:
-        settings["certificate"] = job.certifier.save(proof, found.dag)
-    listed, answers = isinstance(problem, ListedProblem), job.follow_ups()
-    return Result(
-        status,
-        *found,
-        proof=proof_of(status, settings, listed=listed),
-        settings=settings,
-        covers=LISTED_SETS if listed and answers.keys() & {"margins", "top"} else None,
-        data=problem.data_record(),
-        seconds=watch.seconds | {"total": watch.elapsed},
-        history=_history(found, watch),
-        table=problem.table if isinstance(problem, TableProblem) else None,
-        **answers,
-    )
+        self._offer(*self._starts)
+        with watch.phase("scoring"):
+            scores = search.score()
+        with watch.phase("solving"):
+            if scores is not None and certifier:
+                certifier.solve(search, scores, optimum, self._request.gap)
+            elif scores is not None:
+                search.solve(scores)
+            search.go_on_unproven()
+        self._check_found()
+        self._further.work_out(search, optimum)
+        if certifier and scores is None:
+            certifier.solve_within_limit(search, self._check_found())
+        return self._check_found()
+
+    def heuristically(self) -> Found:
+        from imsetlp.solvers.heuristics.methods import check_heuristic, search
+
+        request, offer = self._request, self._optimum.offer
+        check_heuristic(self._problem, request.method)
+        self._offer(*self._starts)
+        start = found.dag if (found := self.found()) else None
+        how = self._watch, offer, self._seconds, request.restarts
+        search(self._problem, request.method, request.seed, start, *how)
+        return self._check_found()
+
+    def result(self, found: Found, table: Table | None) -> Result:
+        problem, watch, fields = self._problem, self._watch, self._further.fields()
+        status, settings = self._status(found), _settings(problem, self._request, watch)
+        if self._certifier and self._request.certificate:
+            settings["certificate"] = self._certifier.save(self._request.certificate, found.dag)
+        listed = isinstance(problem, ListedProblem)
+        if listed and fields.keys() & {"margins", "top"}:
+            fields["covers"] = LISTED_SETS
+        proved = self._search.proved_limit if self._search else None
+        proof = proof_of(status, settings, listed=listed, max_parents=proved)
+        if completion := self._completion:
+            counts = {key: getattr(completion, key) for key in ("blanks", "rounds", "settled")}
+            fields["imputation"] = Imputation(**counts, exact=found.proven)
+            if fields.keys() & {"margins", "top", "posterior"}:
+                fields["covers"] = f"{fields.get('covers', 'all networks')}, on the filled-in table"
+            advice = _ADVICE_ON_BLANKS if status == "unproven" else None
+            found, proof = found._replace(bound=None), proof_of(status, settings, next_step=advice)
+        elif isinstance(problem, TableProblem):
+            table = problem.table
+        return Result(
+            status,
+            *found,
+            proof=proof,
+            settings=settings,
+            data=problem.data_record(),
+            seconds=watch.seconds | {"total": watch.elapsed},
+            history=_history(found, watch),
+            table=table,
+            **fields,
+        )
+
+    def _demands(self) -> Demands:
+        request, by_programme = self._request, None
+        if request.formulation and request.solver:
+            from imsetlp.mip.prover import prover
+
+            programme = request.formulation, request.solver
+            by_programme = prover(self._problem, *programme, request.gap, self._watch)
+        reuses = bool(request.follow_ups)
+        return Demands(request.exact_method, request.gap, request.seed, by_programme, reuses)
+
+    def _offer(self, *dags: DAG) -> None:
+        for dag in dags:
+            self._optimum.offer(dag, self._problem.score_of(dag))
+
+    def _check_found(self) -> Found:
+        if self.found() is None:
+            self._offer(self._problem.witness)
+        if (found := self.found()) is None:
+            cause = "stopped before it found a" if self._watch.stopped else "found no"
+            raise InputError(
+                f"the search {cause} network that obeys the knowledge among the parent sets that "
+                "have a score"
+            )
+        return found
+
+    def _status(self, found: Found) -> Status:
+        if found.proven and not self._completion:
+            return "optimal"
+        if self._watch.reason and not found.proven:
+            return self._watch.reason
+        if self._request.heuristic:
+            return "heuristic"
+        # A general solver may stop at a gap of its own.
+        within_gap = self._request.solver or (self._search and self._search.settled)
+        return "gap_limit" if within_gap and not self._completion else "unproven"
 
 
-def _first_graph(start: GraphSource | None, problem: Problem) -> DAG | None:
-    dag = None if start is None else read_graph(start)
-    if dag and (breach := problem.breach(dag)):
+def _budget(request: Request, watch: Watch) -> float:
+    return request.effort * SEARCH.seconds if watch.time_limit is None else watch.time_limit
+
+
+def _fill_blanks(
+    table: Table,
+    score: Score,
+    max_parents: ParentLimit,
+    knowledge: KnowledgeSource,
+    request: Request,
+    watch: Watch,
+    progress: Callable[[Progress], object] | None,
+) -> "Completion":
+    """Structural EM. The search over orders serves its rounds, and the full search follows it."""
+    from imsetlp.networks.fitted.structural_em import structural_em
+    from imsetlp.solvers.heuristics.methods import search
+
+    if request.certificate:
+        raise InputError(
+            f"{table.source}: it has blanks, and a certificate is checked against complete rows; "
+            "give --missing drop (missing='drop'), or --missing level"
+        )
+
+    def solve(filled: Table, criterion: Criterion, start: DAG | None) -> DAG:
+        problem = TableProblem(filled, criterion, max_parents, knowledge, watch)
+        optimum = Optimum(problem.search_constraints, watch)
+        seconds = _SHARE_FOR_A_FILLING * _budget(request, watch)
+        search(problem, "order", request.seed, start, watch, optimum.offer, seconds)
+        return found.dag if (found := optimum.found()) else problem.witness
+
+    with watch.phase("filling"), watch.muted():
+        return watch.run(lambda: structural_em(table, score, watch, solve, request.seed), progress)
+
+
+def _start_in(start: GraphSource | None, problem: Problem) -> DAG | None:
+    if start is None:
+        return None
+    dag = with_isolated(read_graph(start), problem.names)
+    if breach := problem.breach(dag):
         raise InputError(f"the start (--start, start=) does not fit the question: {breach}")
+    if problem.score_of(dag) == -np.inf:
+        raise InputError("the start has a parent set that has no score")
     return dag
 
 
-def _status(found: Found, request: Request, watch: Watch) -> Status:
-    if found.proven:
-        return "optimal"
-    return watch.reason or ("heuristic" if request.heuristic else "gap_limit")
+def _certifier(problem: Problem, request: Request, watch: Watch) -> "Certifier | None":
+    if request.certificate is None:
+        return None
+    from imsetlp.certificates.certifier import Certifier
+
+    return Certifier(problem, watch)
 
 
 def _settings(problem: Problem, request: Request, watch: Watch) -> Settings:

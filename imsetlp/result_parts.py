@@ -13,19 +13,21 @@ Status = Literal[
 class Settings(Record):
     """What `learn` was asked. `score` describes the criterion, unless the scores came from a file.
 
-    `max_parents` is the limit that the question put on each variable's parents, or None.
+    `max_parents` is the user's limit on each variable's parents, or None.
     """
 
     score: dict[str, Any] | None
     max_parents: int | None
     knowledge: dict[str, Any] | None = None
     time_limit: float | None = None
+    effort: float | None = None
     threads: int | None = None
     gap: float | None = None
     method: str | None = None
     formulation: str | None = None
     solver: str | None = None
     seed: int | None = None
+    restarts: int | None = None
     knowledge_cost: bool | None = None
     top: int | None = None
     within: float | None = None

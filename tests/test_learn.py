@@ -130,16 +130,8 @@ def test_a_parent_limit_is_never_hidden():
     assert learn(narrow, max_parents=9).settings["max_parents"] is None
     assert "optimal among networks with at most 3 parents" in str(learn(narrow, max_parents=3))
     stopped = learn(wide, time_limit=0)
-    assert stopped.settings["max_parents"] == 2
-    assert "at most 2 parents, not proven" in str(stopped)
-
-
-def test_auto_sets_a_lower_limit_where_more_families_survive():
-    rng = np.random.default_rng(0)
-    noise = rng.random((2000, 40)) < 0.3
-    alike = noise ^ (rng.random((2000, 1)) < 0.5)
-    sparse, dense = (learn(data, time_limit=0).settings["max_parents"] for data in (noise, alike))
-    assert (sparse, dense) == (4, 2)
+    assert stopped.settings["max_parents"] is None
+    assert "among all networks, not proven" in str(stopped)
 
 
 def test_the_library_is_silent(capfd):

@@ -37,9 +37,9 @@ def test_a_stop_before_scoring_gives_the_empty_network_and_no_bound():
     assert result.to_dict()["gap"] is None
 
 
-def test_a_stop_during_scoring_gives_a_network_from_a_lower_limit(monkeypatch):
+def test_a_stop_during_scoring_gives_a_network_from_a_short_search(monkeypatch):
     frame = random_table(0, 22, rows=500)
-    halt_at_report(monkeypatch, "score", 1)
+    halt_at_report(monkeypatch, "score", 2)
     result = learn(frame, max_parents=None, time_limit=1000, score="bdeu")
     assert (result.status, result.bound) == ("time_limit", None)
     assert result.dag.arrows
@@ -81,7 +81,7 @@ def test_ctrl_c_returns_the_best_network_so_far():
 def test_a_search_that_is_slow_to_stop_is_not_waited_for(monkeypatch):
     release = threading.Event()
 
-    def stuck(_standing, _method, _cuts, own_watch):
+    def stuck(_incumbent, _method, _cuts, own_watch, _budget):
         own_watch.halt("time_limit")
         release.wait(60)
         release.set()
@@ -99,7 +99,7 @@ def test_a_search_that_is_slow_to_stop_is_not_waited_for(monkeypatch):
 def test_scores_that_cannot_fit_are_refused_with_a_limit_that_would(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
     with pytest.raises(InputError, match=r"no parent limit needs .* --max-parents 6 "):
-        learn(random_table(0, 40), max_parents=None, threads=1)
+        learn(random_table(0, 40), score="qnml", max_parents=None, threads=1)
 
 
 def test_a_dynamic_programme_that_cannot_fit_is_refused():

@@ -20,7 +20,7 @@ class Variations:
     ) -> None:
         self._problem, self._candidates, self._best = problem, candidates, best
         self._watch = watch
-        scores = candidates.local_scores(problem.sparing(problem.constraints))
+        scores = candidates.local_scores(problem.search_constraints)
         cuts = shared_cuts(scores.families, method, watch) if scores else None
         self._prove = by_own_solver(method, 0.0, cuts)
 
@@ -64,7 +64,7 @@ class Variations:
             constraints, self._problem.max_parents, self._watch
         ):
             return None
-        optimum = Optimum(self._problem.sparing(constraints), self._watch)
+        optimum = Optimum(self._problem.isolating_constants(constraints), self._watch)
         optimum.search(self._candidates, self._prove, 0.0, self._best.dag)
         return optimum.found()
 

@@ -11,8 +11,8 @@ import numpy as np
 from imsetlp.analysis.listing.lister import Lister
 from imsetlp.graphs import DAG, Arrow, essential_graph, markov_equivalent
 from imsetlp.graphs.dag import parent_lists
-from imsetlp.knowledge.cases import Case
 from imsetlp.knowledge.orienting import known_arrows
+from imsetlp.knowledge.subproblems import Subproblem
 from imsetlp.problem import Problem
 from imsetlp.result_parts import EdgeShare, RankedNetwork, RankingSummary
 from imsetlp.runtime.watch import Watch
@@ -51,7 +51,7 @@ class Ranking:
         self._compelled = functools.cache(self._compelled_in)
 
     def run(self, candidates: Candidates, watch: Watch) -> None:
-        constraints = Case.whole(self._problem.constraints).constraints
+        constraints = Subproblem.whole(self._problem.constraints).constraints
         if (scores := candidates.local_scores(constraints)) is None:
             return
         rewards = scores.reward * len(constraints.adjacent)

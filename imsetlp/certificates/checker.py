@@ -6,7 +6,8 @@ A network that obeys the question scores at most the sum of
 2. for each component, a bound on the networks that its candidates make there (see tree.py).
 
 The components may be any division of the variables. Each heeds only the arrows within it, which
-can only raise the bound.
+can only raise the bound. Where the families are too many to score, the checker leaves out those
+that its own bounds or pricing rule out (see posing.py).
 """
 
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from imsetlp.certificates.format import (
     Certificate,
     Claim,
     Component,
+    Proof,
     RejectedError,
     require,
     status_of,
@@ -36,8 +38,11 @@ from imsetlp.runtime.arrays import Floats, Ints
 class Problem(NamedTuple):
     """The question, with the data behind it."""
 
-    parent_sets: Callable[[int], ParentSets]
+    # A variable's parent sets, given those that the certificate names as its candidates.
+    parent_sets: Callable[[int, list[list[int]]], ParentSets]
+    local_score: Callable[[int, list[int]], float] | None  # where `parent_sets` may lack a set
     max_parents: int
+    covered: int  # the limit within which the proof holds
     constraints: Constraints
 
 
@@ -75,7 +80,7 @@ def check(certificate: Certificate, problem: Problem) -> None:
             score, bound = score + Fraction(own.score), bound + Fraction(own.loss)
         check_tree(part, live, cuts, f"component {number}")
         bound += Fraction(part["bound"])
-    _check_figures(claim, float(score), bound)
+    _check_figures(claim, proof, float(score), bound)
 
 
 def _network(claim: Claim, problem: Problem) -> list[list[int]]:
@@ -98,8 +103,13 @@ def _scored(
     problem: Problem,
 ) -> _Variable:
     n, name = len(problem.constraints.names), problem.constraints.names[v]
-    sets, offered = _padded(v, candidates, problem, "a candidate"), problem.parent_sets(v)
-    score = offered.look_up(offered.scores, _padded(v, [parents], problem, "the network"))[0]
+    sets = _padded(v, candidates, problem.covered, problem, "a candidate")
+    claimed = _padded(v, [parents], problem.max_parents, problem, "the network")
+    offered = problem.parent_sets(v, candidates)
+    if problem.local_score:
+        score = problem.local_score(v, parents)
+    else:
+        score = offered.look_up(offered.scores, claimed)[0]
     require(np.isfinite(score), f"the parents of {name!r} in the network have no score")
 
     values = _under_knowledge(offered, v, multiplier, problem.constraints)
@@ -111,9 +121,9 @@ def _scored(
     return _Variable(float(score), own, float(loss))
 
 
-def _padded(v: int, sets: list[list[int]], problem: Problem, owner: str) -> Ints:
+def _padded(v: int, sets: list[list[int]], limit: int, problem: Problem, owner: str) -> Ints:
     names, width = problem.constraints.names, max(map(len, sets), default=0)
-    require(width <= problem.max_parents, f"{owner} gives {names[v]!r} too many parents")
+    require(width <= limit, f"{owner} gives {names[v]!r} too many parents")
     require(
         all(are_variables(own, len(names)) and v not in own for own in sets),
         f"{owner} gives {names[v]!r} parents that are no set of other variables",
@@ -144,7 +154,7 @@ def _under_knowledge(
     return values
 
 
-def _check_figures(claim: Claim, score: float, bound: Fraction) -> None:
+def _check_figures(claim: Claim, proof: Proof, score: float, bound: Fraction) -> None:
     require(
         abs(claim["score"] - score) <= tolerance(score),
         f"the network scores {score!r}, not {claim['score']!r}",
@@ -153,5 +163,5 @@ def _check_figures(claim: Claim, score: float, bound: Fraction) -> None:
         bound <= claim["bound"],
         f"the proof gives the bound {float(bound)!r}, not {claim['bound']!r}",
     )
-    status = status_of(score, claim["bound"])
+    status = status_of(score, claim["bound"], proof)
     require(claim["status"] == status, f"the status is {status!r}, not {claim['status']!r:.40}")

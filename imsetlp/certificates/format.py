@@ -28,7 +28,7 @@ class Claim(TypedDict):
     parents: dict[str, list[str]]
     score: float
     bound: float
-    status: str  # "optimal" or "bounded"
+    status: str  # see `status_of`
 
 
 class Cut(TypedDict):
@@ -68,6 +68,10 @@ class Component(TypedDict):
 
 
 class Proof(TypedDict):
+    """Version 2 of the format added the optional keys."""
+
+    max_parents: NotRequired[int]  # It covers the networks within this lower limit only.
+    pricing: NotRequired[Step]  # Under these multipliers, the other families are hopeless.
     adjacency_multiplier: float
     rank_tables: list[list[int]]  # by set of classes; the last entry is the denominator
     cuts: list[Cut]
@@ -99,8 +103,10 @@ def tolerance(score: float) -> float:
     return 1e-6 + 1e-12 * abs(score)
 
 
-def status_of(score: float, bound: float) -> str:
-    return "optimal" if bound - score <= tolerance(score) else "bounded"
+def status_of(score: float, bound: float, proof: Proof) -> str:
+    if bound - score > tolerance(score):
+        return "bounded"
+    return "unproven" if "max_parents" in proof else "optimal"
 
 
 def certificate_of(record: Any) -> Certificate:

@@ -51,7 +51,7 @@ class AllSets:
 
 
 class ListedSets:
-    """The sets of at most `limit` variables that a file of scores lists."""
+    """The sets of at most `limit` variables in a list: a file's, or what bounds have left."""
 
     def __init__(self, child: int, listed: Families, limit: int) -> None:
         own = slice(*listed.start[child : child + 2])
@@ -69,11 +69,13 @@ class ListedSets:
     def best_within(self, sets: Ints, scores: Floats) -> Floats:
         best = self._best_by_set(sets, scores)
         among = frozenset().union(*best)
-        of_empty = best.get(frozenset(), -np.inf)
-        # The search drops a listed set for no other subsets than these two.
-        return np.array(
-            [max(best.get(key & among, -np.inf), of_empty) for key in self._keys(self._parents)]
-        )
+        keys, of_empty = [key & among for key in self._keys(self._parents)], frozenset[int]()
+        found = np.array([max(best.get(key, -np.inf), best.get(of_empty, -np.inf)) for key in keys])
+        # Most sets are among `sets` themselves, or lose to the empty set. The others need a search.
+        for place in np.flatnonzero(self.scores > found):
+            held = np.isin(sets, [*keys[place], self._n]).all(axis=1)
+            found[place] = scores[held].max(initial=-np.inf)
+        return found
 
     def _keys(self, sets: Ints) -> list[frozenset[int]]:
         return [frozenset(row) - {self._n} for row in sets.tolist()]

@@ -24,6 +24,8 @@ class Verdict:
     """True if the certificate holds. Otherwise it has only the `reason` why not.
 
     `status` is "optimal", or "bounded" if the proof stops at a `bound` above the network's `score`.
+    If `max_parents` is set, the proof covers only the networks within that limit, which is lower
+    than the question's, and the status is "unproven" in place of "optimal".
     """
 
     holds: bool
@@ -33,6 +35,7 @@ class Verdict:
     score: float | None = None
     bound: float | None = None
     question: dict[str, str] = field(default_factory=dict)
+    max_parents: int | None = None
 
     def __bool__(self) -> bool:
         return self.holds
@@ -41,8 +44,11 @@ class Verdict:
         if self.score is None or self.bound is None:
             return f"The certificate does not hold: {self.reason}."
         finding = "its network is optimal"
-        if self.status != "optimal":
-            finding = f"no network beats its own by more than {self.bound - self.score:.6g}"
+        rivals = "" if self.max_parents is None else f" with at most {self.max_parents} parents"
+        if self.status == "unproven":
+            finding = f"no network{rivals} beats its own"
+        elif self.status == "bounded":
+            finding = f"no network{rivals} beats its own by more than {self.bound - self.score:.6g}"
         facts = self.question | {"score": f"{self.score:.7f}", "bound": f"{self.bound:.7f}"}
         width = max(map(len, facts))
         return "\n".join(
@@ -93,11 +99,12 @@ def verify(
     try:
         source = certified_data(data, question["data"], options)
         with located(f"{certificate}: its question cannot be posed"):
-            check(loaded, problem_of(source, criterion, question["max_parents"], knowledge))
+            check(loaded, problem_of(source, criterion, knowledge, loaded))
     except RejectedError as rejection:
         return Verdict(False, str(rejection))
     figures = DAG(claim["parents"]), claim["score"], claim["bound"]
-    return Verdict(True, None, claim["status"], *figures, described(question, source))
+    covered = loaded["proof"].get("max_parents")
+    return Verdict(True, None, claim["status"], *figures, described(question, source), covered)
 
 
 def _loaded(record: Any) -> _Loaded:

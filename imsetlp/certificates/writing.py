@@ -11,6 +11,7 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families
 from imsetlp.solvers import components
 from imsetlp.solvers.branch_and_cut import proof
+from imsetlp.solvers.branch_and_cut.cuts import Cuts
 from imsetlp.solvers.solve import Search
 
 # The search leaves half of the tolerance unused. This share of it covers rounding in the
@@ -30,7 +31,9 @@ class ProofWriter:
         """What a proof written now would claim, given a network of about this score."""
         return self._total(self._component_bounds(score), score)
 
-    def proof(self, score: float) -> tuple[Proof, float]:
+    def proof(
+        self, score: float, pricing: tuple[Cuts, Floats] | None = None
+    ) -> tuple[Proof, float]:
         """The proof as it stands, and its bound."""
         pool, before = _Pool(), self._component_bounds(score)
         trees = [
@@ -56,6 +59,8 @@ class ProofWriter:
             cuts=pool.cuts,
             components=parts,
         )
+        if pricing:
+            record["pricing"] = pool.step_of(*pricing)
         return record, self._total(bounds, score)
 
     def _component_bounds(self, score: float) -> Floats:
@@ -94,6 +99,16 @@ class _Pool:
             self.rank_tables.append(_whole_numbers(np.frombuffer(rank)))
         self.cuts.append(Cut(rank_table=self._tables[rank], variables=variables, labels=labels))
         return len(self.cuts) - 1
+
+    def step_of(self, cuts: Cuts, y: Floats) -> Step:
+        """For cuts over all the variables."""
+        numbers = []
+        for label, rank, classes in zip(*cuts, strict=True):
+            own = np.flatnonzero(label)
+            numbers.append(
+                self.add(rank[: 1 << classes].tobytes(), own.tolist(), label[own].tolist())
+            )
+        return Step(cuts=numbers, connected=[], multipliers=y.tolist())
 
 
 class _Tree:

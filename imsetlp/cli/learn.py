@@ -30,6 +30,9 @@ def _flag(name: str, text: str) -> Option:
 @click.option(
     "--time-limit", type=float, metavar="S", help="Return the best network after S seconds."
 )
+@click.option(
+    "--effort", type=float, default=1.0, metavar="X", help="Scale the default budget of work by X."
+)
 @click.option("--gap", type=float, default=0.0, metavar="D", help="Stop within D of the bound.")
 @click.option(
     "--method",
@@ -37,7 +40,8 @@ def _flag(name: str, text: str) -> Option:
     default="auto",
     help="Branch and cut, dynamic programming, or the cheaper; or a heuristic.  [default: auto]",
 )
-@click.option("--seed", type=int, default=0, metavar="N", help="For a heuristic.")
+@click.option("--seed", type=int, default=0, metavar="N", help="For a search with no proof.")
+@click.option("--restarts", type=int, metavar="N", help="For hc and tabu.  [default: 100]")
 @click.option(
     "--formulation",
     type=click.Choice(get_args(FormulationName)),
@@ -70,8 +74,9 @@ def learn(
     """
     from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
     from imsetlp.report.outputs import RESULT_EXTENSIONS
+    from imsetlp.request import CERTIFICATE_EXTENSIONS
 
-    check_output(proof := settings["certificate"], data, extensions=[".json", ".cert"])
+    check_output(proof := settings["certificate"], data, extensions=CERTIFICATE_EXTENSIONS)
     for output in outputs:
         check_output(output, data, extensions=RESULT_EXTENSIONS)
         if proof and output.resolve() == proof.resolve():
@@ -93,18 +98,18 @@ def _table_for_networks(data: str, outputs: list[Path], settings: dict[str, Any]
 
     The reading options are taken out of `settings`, as a stream can be read only once.
     """
-    from imsetlp.data import DiscreteColumn, ReadingOptions
+    from imsetlp.data import DiscreteColumn, ReadingOptions, Table
     from imsetlp.networks.fixed.files import respelling_note
-    from imsetlp.problem import TableProblem, pose
+    from imsetlp.problem import read
 
     reading = {key: settings.pop(key) for key in ReadingOptions.__annotations__}
-    question = pose(data, settings["score"], "auto", 1, on_demand=True, **reading)
-    if not isinstance(question, TableProblem):
+    table = read(data, settings["score"], 1, blanks=True, **reading)
+    if not isinstance(table, Table):
         raise InputError(
             f"{data}: it holds scores, and {outputs[0]} needs the table; save as .json"
         )
     states = {}
-    for column in question.table.columns:
+    for column in table.columns:
         if not isinstance(column, DiscreteColumn):
             raise InputError(
                 f"{outputs[0]} cannot hold the continuous {column.name!r}; "
@@ -113,4 +118,4 @@ def _table_for_networks(data: str, outputs: list[Path], settings: dict[str, Any]
         states[column.name] = column.states
     for note in filter(None, (respelling_note(states, output) for output in outputs)):
         click.echo(note, err=True)
-    return question.table
+    return table

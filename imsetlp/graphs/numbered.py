@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 from imsetlp.graphs.dag import DAG
 from imsetlp.graphs.reachability import ancestors
-from imsetlp.graphs.reachability import paths_to as paths_to
 from imsetlp.names import places
 
 Pair: TypeAlias = tuple[int, int]

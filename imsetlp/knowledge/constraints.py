@@ -1,5 +1,6 @@
 """Knowledge as the searches use it, by the variables' numbers."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -93,6 +94,20 @@ class Constraints:
         for one, other in self.adjacent:
             matrix[one, other] = matrix[other, one] = True
         return matrix
+
+    def parent_cases(self, child: int) -> Iterator[tuple[Ints, Flags]]:
+        """Required parents and allowed ones, such that each set that obeys meets just one case.
+
+        Where one of several variables must be a parent, each case says which is the first.
+        """
+        clauses = [sorted(among) for own, among in self.one_of if own == child]
+        for firsts in itertools.product(*clauses):
+            allowed, required = ~self.forbidden[child], self.required[child].copy()
+            allowed[child], required[list(firsts)] = False, True
+            for first, among in zip(firsts, clauses, strict=True):
+                allowed[among[: among.index(first)]] = False
+            if required.sum() <= self.max_parents[child] and allowed[required].all():
+                yield np.flatnonzero(required), allowed
 
     def parents_in(self, dag: DAG) -> list[list[int]]:
         return numbered_parents(dag, self.names)

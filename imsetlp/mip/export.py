@@ -21,7 +21,8 @@ from imsetlp.scores.catalogue import Score
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import write_jkl
 from imsetlp.scores.parent_limit import ParentLimit
-from imsetlp.solvers.branch_and_cut.search import root_cuts
+from imsetlp.solvers.listing import listed_families
+from imsetlp.solvers.solve import root_cuts
 
 EXPORT_EXTENSIONS = (".mps", ".lp", ".jkl")
 
@@ -49,7 +50,10 @@ def export(
         numbered: In a .jkl file, number the variables from 0, as blip needs.
 
     Returns:
-        The limit on parents that the file has, which "auto" may have set; None for no limit.
+        The limit on parents that the file has, or None for no limit.
+
+    Raises:
+        InputError: If there is no limit, and bounds leave too many families to list.
 
     >>> export({"rain": ["y", "n"] * 10, "wet": ["y", "n"] * 10}, "model.lp")
     >>> Path("model.lp").read_text().splitlines()[1]
@@ -59,7 +63,7 @@ def export(
     suffix = _checked_suffix(path, is_programme=formulation is not None or rank_cuts)
     name = formulation_named(formulation)
     watch = Watch(threads=threads)
-    problem = pose(data, score, max_parents, watch.threads, **reading)
+    problem = pose(data, score, max_parents, watch, **reading)
     check_formulation(name, problem)
     content = watch.run_whole(lambda: _content(problem, suffix, name, rank_cuts, watch), progress)
     if isinstance(content, bytes):
@@ -99,7 +103,7 @@ def _content(
     problem: Problem, suffix: str, name: FormulationName, rank_cuts: bool, watch: Watch
 ) -> bytes | LocalScores | None:
     with watch.phase("scoring"):
-        if (scores := problem.local_scores(problem.max_parents, watch)) is None:
+        if (scores := listed_families(problem, watch)) is None:
             return None
     if suffix == ".jkl":
         return scores

@@ -16,7 +16,7 @@ from imsetlp.scores.families import any_network
 from imsetlp.solvers.branch_and_cut.clusters import likely_pairs, violated_clusters
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 from imsetlp.solvers.branch_and_cut.point import Point, point_of, rounded_order
-from imsetlp.solvers.heuristics.annealing import OrderSearch, quick_choice
+from imsetlp.solvers.heuristics.annealing import Annealer, quick_choice
 from imsetlp.solvers.solve import Solution, tolerance
 
 # A row is added only if it is violated by this much, well above any solver's own tolerance.
@@ -58,7 +58,7 @@ class RowGeneration:
         orderable = np.logical_or.reduceat(
             families.parents[:, 0] == families.n, families.start[:-1]
         )
-        self._orders = OrderSearch(families, watch.stop) if orderable.all() else None
+        self._orders = Annealer(families, watch.stop) if orderable.all() else None
         self._choice = quick_choice(families) if self._orders else any_network(families)
         self._bound = float(families.score[families.best].sum())
 

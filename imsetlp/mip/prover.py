@@ -1,6 +1,4 @@
-"""The two ways to the best DAG of some families: imsetlp's own solver, and a general one."""
-
-from typing import TYPE_CHECKING
+"""Finding the best DAG of some families with a general solver."""
 
 from imsetlp.mip import FormulationName
 from imsetlp.problem import Problem
@@ -9,17 +7,14 @@ from imsetlp.scores.families import LocalScores
 from imsetlp.solvers.optimum import Found, Prove
 from imsetlp.solvers.solve import Search
 
-if TYPE_CHECKING:
-    pass
 
-
-def by_programme(
+def prover(
     problem: Problem, name: FormulationName, solver_name: str, gap: float, watch: Watch
 ) -> Prove:
     from imsetlp.mip.formulations import check_formulation, formulate
     from imsetlp.mip.generation import RowGeneration
     from imsetlp.mip.solver import Solver
-    from imsetlp.solvers.branch_and_cut.search import root_cuts
+    from imsetlp.solvers.solve import root_cuts
 
     check_formulation(name, problem)
 

@@ -33,7 +33,8 @@ from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.scores.vectors import DataVector
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point
-from imsetlp.solvers.branch_and_cut.search import root_cuts
+from imsetlp.solvers.listing import listed_families
+from imsetlp.solvers.solve import root_cuts
 
 # A smaller multiplier is what rounding left of a zero.
 _LEAST_MULTIPLIER = 1e-7
@@ -66,7 +67,7 @@ def relax(
     """
     name, watch = formulation_named(formulation), Watch(threads=threads)
     check_choice("cuts", cuts, get_args(CutClass))
-    problem = pose(data, score, max_parents, watch.threads, **reading)
+    problem = pose(data, score, max_parents, watch, **reading)
     check_formulation(name, problem)
     if name == "characteristic" and not problem.score_equivalent:
         raise InputError(
@@ -158,7 +159,7 @@ def _relaxation(
     problem: Problem, name: FormulationName, cuts: CutClass, watch: Watch
 ) -> Relaxation | None:
     with watch.phase("scoring"):
-        scores = problem.local_scores(problem.max_parents, watch)
+        scores = listed_families(problem, watch)
         vector = problem.data_vector(problem.max_parents, watch) if name == "standard" else None
     if scores is None or watch.stopped:
         return None

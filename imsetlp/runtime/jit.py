@@ -22,7 +22,9 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SHARED_FILES = [str(Path(__file__).with_name(f"{name}.py")) for name in ("jit", "bits", "lanes")]
+_SHARED_FILES = [
+    str(Path(__file__).with_name(f"{name}.py")) for name in ("jit", "bits", "lanes", "callbacks")
+]
 _STEP_FILES: set[str] = set()
 
 
@@ -47,10 +49,11 @@ def summing_step(function: Function) -> Function:
 
 
 @functools.cache
-def function_pointer(function: Callable[..., float]) -> Any:
-    """Compile a function of floats, so that one compiled kernel can call any such function."""
-    arguments = (numba.float64,) * function.__code__.co_argcount
-    pointer = _cached(CFunc(_stamped(function), (arguments, numba.float64), {}, {}))
+def function_pointer(function: Callable[..., float], arguments: tuple[Any, ...] = ()) -> Any:
+    """Compile a function, by default of floats, so that one compiled kernel can call any such."""
+    arguments = arguments or (numba.float64,) * function.__code__.co_argcount
+    options = {"error_model": "numpy", "_nrt": False}
+    pointer = _cached(CFunc(_stamped(function), (arguments, numba.float64), {}, options))
     pointer.compile()
     return pointer
 
@@ -120,7 +123,7 @@ def _stamped(function: Function) -> Function:
                 files.add(value.__code__.co_filename)
                 pending.append(value)
     files.discard(function.__code__.co_filename)
-    function.__qualname__ += f"_{sum(map(_digest, files)):x}"
+    function.__qualname__ = f"{function.__name__}_{sum(map(_digest, files)):x}"
     return function
 
 

@@ -1,10 +1,12 @@
 """Spreading work that releases the GIL over threads."""
 
+import functools
 import math
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
 
 from imsetlp.errors import check_whole
 from imsetlp.runtime.cgroups import cpu_quota
@@ -29,3 +31,15 @@ def mapped(
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """BLAS's own threads ignore --threads, and crawl when a core is busy."""
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+
+
+@functools.cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -92,7 +92,9 @@ def incidence_of(families: Families) -> Incidence:
     return Incidence(start, (order // members.shape[1]).astype(np.uint32))
 
 
-def sorted_families(n: int, child: Ints, parents: Ints, score: Floats) -> tuple[Families, Ints]:
+def sorted_families(
+    n: int, child: Ints, parents: Ints | Shorts, score: Floats
+) -> tuple[Families, Ints]:
     """Put families in their order, and say where each came from. Ties keep their order."""
     order = np.lexsort((-score, child))
     padded = np.full((len(order), max(1, parents.shape[1])), n, np.uint16)
@@ -103,6 +105,10 @@ def sorted_families(n: int, child: Ints, parents: Ints, score: Floats) -> tuple[
     return Families(start, child_of, padded[:, :width].copy(), score[order]), order
 
 
+def no_families(n: int) -> Families:
+    return sorted_families(n, np.empty(0, np.int64), np.empty((0, 1), np.int64), np.empty(0))[0]
+
+
 def joined_families(parts: list[Families]) -> Families:
     n, width = parts[0].n, max(part.parents.shape[1] for part in parts)
     parents = [
@@ -111,6 +117,13 @@ def joined_families(parts: list[Families]) -> Families:
     ]
     child, score = (np.concatenate([getattr(p, key) for p in parts]) for key in ("child", "score"))
     return sorted_families(n, child, np.vstack(parents), score)[0]
+
+
+def distinct(families: Families) -> Families:
+    """Without the repeats of a family."""
+    rows = np.column_stack([families.child, families.parents])
+    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    return families.take(np.sort(np.unique(keys, return_index=True)[1]))
 
 
 def any_network(families: Families) -> Ints:

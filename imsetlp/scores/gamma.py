@@ -49,6 +49,7 @@ def regret(total: float, cells: float) -> float:
     return largest + math.log1p(others)
 
 
+@step
 def uniform_dirichlet_term(count: float, cells: float, ess: float) -> float:
     if ess / cells < _TINY:
         return math.lgamma(count) + math.log(ess) - math.log(cells) if count > 0 else 0.0
@@ -59,6 +60,7 @@ def fixed_dirichlet_term(count: float, cells: float, alpha: float) -> float:
     return log_rising(alpha, count)
 
 
+@step
 def likelihood_term(count: float, cells: float, penalty: float) -> float:
     """Each row carries its share of the penalty for the table's cells."""
     return count * (math.log(count) - penalty * cells) if count > 0 else 0.0

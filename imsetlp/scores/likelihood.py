@@ -131,6 +131,18 @@ class PenalisedLikelihood(SetFunction):
         score = super().local_score(table, child, parents)
         return score if math.isfinite(score) else -math.inf
 
+    def check_has_maximum(self, table: Table, max_parents: int) -> None:
+        """Refuse measurements of which a family within the limit could fit one exactly."""
+        n, rows = len(table.columns), _rows(table)
+        if n < rows:
+            self.value(table, range(n))
+        elif max_parents >= rows - 1:
+            raise InputError(
+                f"any {rows} of the {n} columns fit {rows} rows exactly, so the "
+                f"likelihood has no maximum; give --max-parents {min(rows - 2, 3)} (max_parents=) "
+                "or another low limit, or choose --score bge (score=)"
+            )
+
     def predicted_seconds(self, table: Table, max_parents: int) -> float:
         if (discrete := are_discrete(table)).all():
             return walk_seconds(table, max_parents)

@@ -1,6 +1,6 @@
-"""Choosing a parent limit, and refusing one that does not fit in memory."""
+"""What it costs to score every family up to a parent limit, and whether that fits in memory."""
 
-from collections.abc import Callable
+import math
 from typing import Literal
 
 from imsetlp.data import Table
@@ -11,15 +11,8 @@ from imsetlp.scores.subsets import count_subsets
 
 ParentLimit = int | Literal["auto", "none"] | None
 
-# What `auto` will spend, in predicted seconds: more for the global optimum than for a higher limit.
-_SECONDS_FOR_NO_LIMIT = 30.0
-_SECONDS_FOR_A_LIMIT = 10.0
-# Up to here the dynamic programme is affordable however many families survive.
-_FEW_VARIABLES = 24
-# With more variables, the search has to cope with the survivors of this many families.
-_MOST_FAMILIES = 6_000_000
-# A table on which more survive under one limit is dense, and too hard under the next.
-_MOST_SURVIVORS, _SECONDS_FOR_A_TRIAL = 8000, 0.4
+_SECONDS_A_PARENT = 2e-9  # of each family, to find out whether it is dominated
+_COUNTLESS = 10**18
 
 
 def asked_limit(max_parents: object) -> int | Literal["auto"] | None:
@@ -33,35 +26,18 @@ def asked_limit(max_parents: object) -> int | Literal["auto"] | None:
         ) from None
 
 
-def affordable_limit(table: Table, criterion: Criterion, survivors: Callable[[int], int]) -> int:
-    """No limit (n − 1) where that is affordable, else the highest limit that is, at least 1.
-
-    `survivors` counts the families that pruning leaves under a limit.
-    """
+def scoring_seconds(table: Table, criterion: Criterion, limit: int) -> float:
+    """For scoring and pruning on one thread, on the fixed scale."""
     n = len(table.columns)
-
-    def seconds(limit: int) -> float:
-        return predicted_seconds(table, criterion, limit)
-
-    def search_copes(limit: int) -> bool:
-        if n <= _FEW_VARIABLES:
-            return True
-        if _families(n, limit) > _MOST_FAMILIES:
-            return False
-        return seconds(limit - 1) > _SECONDS_FOR_A_TRIAL or survivors(limit - 1) <= _MOST_SURVIVORS
-
-    if n <= _FEW_VARIABLES and seconds(n - 1) <= _SECONDS_FOR_NO_LIMIT:
-        return n - 1
-    limit = min(1, n - 1)
-    while limit < n - 1 and seconds(limit + 1) <= _SECONDS_FOR_A_LIMIT and search_copes(limit + 1):
-        limit += 1
-    return limit
-
-
-def predicted_seconds(table: Table, criterion: Criterion, limit: int) -> float:
-    """For scoring and pruning on one thread, on a fixed scale."""
-    pruning = 2e-9 * (1 + limit) * _families(len(table.columns), limit)
+    if math.comb(n - 1, min(limit, (n - 1) // 2)) > _COUNTLESS:
+        return math.inf
+    pruning = _SECONDS_A_PARENT * (1 + limit) * count_families(n, limit)
     return criterion.predicted_seconds(table, limit) + pruning
+
+
+def scores_fit(n: int, limit: int, threads: int, numbers: int) -> bool:
+    """Whether there is room for so many `numbers` for each set."""
+    return fits_in_memory(_memory_needed(n, limit, threads, numbers))
 
 
 def check_scores_fit(
@@ -72,7 +48,7 @@ def check_scores_fit(
     `as_sets` words the advice for a data vector, which has a largest set and no parents.
     """
     fitting = 0
-    while fitting < limit and fits_in_memory(_memory_needed(n, fitting + 1, threads, numbers)):
+    while fitting < limit and scores_fit(n, fitting + 1, threads, numbers):
         fitting += 1
     if fitting < limit:
         asked = "no parent limit" if limit == n - 1 else f"up to {limit} parents"
@@ -88,7 +64,7 @@ def check_scores_fit(
         )
 
 
-def _families(n: int, limit: int) -> int:
+def count_families(n: int, limit: int) -> int:
     return n * count_subsets(n - 1, limit)
 
 

@@ -45,11 +45,11 @@ class Incumbent:
             self.choice, self.score, self.bound = choice, score, max(self.bound, score)
             self._on_change()
 
-    def scout(self) -> "Incumbent":
+    def primal_copy(self) -> "Incumbent":
         """A copy for a search whose networks count here, but not its bounds."""
-        scout = Incumbent(self.families, self.choice, lambda: self.offer(scout.choice))
-        scout.tolerance, scout.allowed_gap = self.tolerance, self.allowed_gap
-        return scout
+        copy = Incumbent(self.families, self.choice, lambda: self.offer(copy.choice))
+        copy.tolerance, copy.allowed_gap = self.tolerance, self.allowed_gap
+        return copy
 
     def bound_the_rest(self, bound: float) -> None:
         """Record a bound on the networks that have been neither offered nor discarded."""

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from imsetlp.graphs import DAG
-from imsetlp.knowledge.cases import Case
 from imsetlp.knowledge.constraints import Constraints
+from imsetlp.knowledge.subproblems import Subproblem
+from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.scores.families import LocalScores, admits_a_network
@@ -49,12 +50,13 @@ def by_own_solver(method: Method, gap: float, cuts: "Cuts | None" = None) -> Pro
 class Optimum:
     """Another thread may ask what has been `found` at any time.
 
-    Solvers know nothing of paths, so while a case's best DAG does not obey, the case is split.
+    Solvers know nothing of paths, so a subproblem whose best DAG does not obey is split.
     """
 
     def __init__(self, constraints: Constraints, watch: Watch) -> None:
         self._constraints, self._watch = constraints, watch
         self._best: Found | None = None
+        self._ceiling = np.inf  # a bound that was proved in some other way
         # The search in hand, and a bound on the networks that it does not cover.
         self._going: tuple[Callable[[], Found | None], float] = lambda: None, np.inf
 
@@ -66,6 +68,7 @@ class Optimum:
             best = self._better(latest)
         if best is None:
             return None
+        bound = min(bound, self._ceiling)
         return best._replace(bound=max(bound, best.score) if bound < np.inf else None)
 
     def offer(self, dag: DAG, score: float) -> None:
@@ -73,42 +76,64 @@ class Optimum:
             self._best = Found(dag, score)
             self._watch.report(score=score)
 
+    def learn_from(self, found: Found) -> None:
+        """Take the network if it obeys, and the bound, which must hold for all that do."""
+        if self._obeys(found.dag):
+            self.offer(found.dag, found.score)
+        if found.bound is not None and found.bound < self._ceiling:
+            self._ceiling = found.bound
+            self._watch.report(bound=found.bound)
+
     def follow(self, peek: Callable[[], Found | None]) -> None:
         """Let one search over all the networks supply the bound."""
         self._going = lambda: peek() or self._best, -np.inf
 
-    def guess(self, candidates: Candidates, case: Constraints) -> None:
-        """Offer a good network of a case in which all obey."""
-        if (scores := _feasible(candidates.local_scores(case))) is not None:
+    def guess(self, candidates: Candidates, local: Constraints) -> None:
+        """Offer a good network, under constraints on single families that make all obey."""
+        if (scores := _feasible(candidates.local_scores(local))) is not None:
             with self._watch.muted():
                 found = Found.of(scores, Search(scores.families, self._watch).guess())
             self.offer(found.dag, found.score - self._rewards(scores))
 
-    def search(self, candidates: Candidates, prove: Prove, gap: float, start: DAG | None) -> None:
-        """Best first, until the bound is within `gap` of a network or the watch stops."""
-        numbers, closed = itertools.count(), -np.inf
-        cases = [(-np.inf, next(numbers), Case.whole(self._constraints))]
-        while cases and not self._within(gap, -cases[0][0]):
-            scores = candidates.local_scores(cases[0][-1].constraints)
-            if scores is None or (self._watch.stopped and cases[0][0] > -np.inf):
+    def search(
+        self,
+        candidates: Candidates,
+        prove: Prove,
+        gap: float,
+        start: DAG | None,
+        budget: Budget | None = None,
+    ) -> None:
+        """Best first, until the bound is within `gap` of a network, or the work is cut short."""
+        numbers, closed, budget = itertools.count(), -np.inf, budget or Budget()
+        waiting = [(-np.inf, next(numbers), Subproblem.whole(self._constraints))]
+        while waiting and not self._within(gap, -waiting[0][0]):
+            scores = candidates.local_scores(waiting[0][-1].constraints)
+            cut_short = self._watch.stopped or budget.exhausted
+            if scores is None or (cut_short and waiting[0][0] > -np.inf):
                 return
-            ceiling, _, case = heapq.heappop(cases)
+            ceiling, _, subproblem = heapq.heappop(waiting)
             if _feasible(scores):
-                others = max(closed, -cases[0][0]) if cases else closed
-                found = self._solve(scores, prove, start, -ceiling, others)
+                others = max(closed, -waiting[0][0]) if waiting else closed
+                found = self._solve(scores, prove, start, -ceiling, others, budget)
                 assert found.bound is not None
                 self._best = self._better(found)
                 if self._obeys(found.dag):
                     closed = max(closed, found.bound)
                 else:
-                    for smaller in case.without(found.dag):
-                        heapq.heappush(cases, (-found.bound, -next(numbers), smaller))
-            self._going = lambda: None, max(closed, -cases[0][0]) if cases else closed
+                    for smaller in subproblem.without(found.dag):
+                        heapq.heappush(waiting, (-found.bound, -next(numbers), smaller))
+            self._going = lambda: None, max(closed, -waiting[0][0]) if waiting else closed
             if now := self.found():
                 self._watch.report(score=now.score, bound=now.bound)
 
     def _solve(
-        self, scores: LocalScores, prove: Prove, start: DAG | None, ceiling: float, others: float
+        self,
+        scores: LocalScores,
+        prove: Prove,
+        start: DAG | None,
+        ceiling: float,
+        others: float,
+        budget: Budget,
     ) -> Found:
         def adjusted(found: Found) -> Found:
             found = found.less(self._rewards(scores))
@@ -117,7 +142,8 @@ class Optimum:
             )
 
         with nullcontext() if self._constraints.local else self._watch.muted():
-            search = Search(scores.families, self._watch)
+            known = self._best.score - 2 * tolerance(self._best.score) if self._best else -np.inf
+            search = Search(scores.families, self._watch, budget, known + self._rewards(scores))
             if start is not None and (choice := scores.choice_within(start)) is not None:
                 search.offer(choice)
             self._going = lambda: adjusted(Found.of(scores, search.solution())), others

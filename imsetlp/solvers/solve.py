@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from imsetlp.errors import InputError
-from imsetlp.runtime.arrays import Ints
+from imsetlp.runtime.arrays import Floats, Ints
+from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.memory import fits_in_memory, in_units
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families, admits_a_network
@@ -28,6 +29,8 @@ _MOST_FOR_FALLBACK = 26
 _SECONDS_FOR_SHARED_CUTS = 2.0
 # Up to this, it is worth running for the network alone, where its bound is of no use.
 _SECONDS_FOR_A_START = 0.1
+# To split a problem into components and to guess a network, on the fixed scale.
+_SECONDS_A_SEARCH, _SECONDS_A_FAMILY = 2e-3, 5e-7
 
 
 class Solution(NamedTuple):
@@ -42,10 +45,21 @@ def tolerance(score: float) -> float:
 
 
 class Search:
-    """The search for the best network. Another thread may ask for its `solution` at any time."""
+    """The search for the best network. Another thread may ask for its `solution` at any time.
 
-    def __init__(self, families: Families, watch: Watch) -> None:
-        self._families, self._watch = families, watch
+    It stops when the `budget` is spent, or once no network can beat the `cutoff`.
+    """
+
+    def __init__(
+        self,
+        families: Families,
+        watch: Watch,
+        budget: Budget | None = None,
+        cutoff: float = -np.inf,
+    ) -> None:
+        self._families, self._watch, self._cutoff = families, watch, cutoff
+        self._budget = Budget(whole=budget)
+        self._budget.spend(_SECONDS_A_SEARCH + _SECONDS_A_FAMILY * families.size)
         self._ceiling = float(families.score[families.best].sum())
         self.parts = sorted(components(families), key=lambda part: len(part.variables))
         self.incumbents = [
@@ -87,7 +101,7 @@ class Search:
         for part, incumbent in zip(self.parts, self.incumbents, strict=True):
             if not incumbent.settled:
                 own_cuts = None if cuts is None else cuts.within(part.variables)
-                _settle(incumbent, method, own_cuts, self._watch)
+                _settle(incumbent, method, own_cuts, self._watch, self._budget)
         return self.solution()
 
     def prove(self, gap: float, proofs: "list[Case]") -> None:
@@ -100,7 +114,23 @@ class Search:
             if not incumbent.settled and not self._watch.stopped:
                 _head_start(incumbent, proof, self._watch)
             if not incumbent.settled and not self._watch.stopped:
-                BranchAndCut(incumbent, self._watch, proof=proof).run()
+                BranchAndCut(incumbent, self._watch, self._budget, proof).run()
+
+    def multipliers(self, cuts: "Cuts | None" = None) -> "tuple[Cuts, Floats]":
+        """The rank cuts behind the root's bound, and their multipliers. Nothing is branched on."""
+        from imsetlp.solvers.branch_and_cut.cuts import blank_cuts, joined
+        from imsetlp.solvers.branch_and_cut.search import BranchAndCut
+
+        self._share_out(0.0)
+        n = self._families.n
+        found, y = [blank_cuts(0, n)], [np.empty(0)]
+        for part, incumbent in zip(self.parts, self.incumbents, strict=True):
+            if part.families.n > 1:
+                own_cuts = None if cuts is None else cuts.within(part.variables)
+                prices = BranchAndCut(incumbent, self._watch, self._budget).root_prices(own_cuts)
+                found.append(prices.cuts.placed_at(part.variables, n))
+                y.append(prices.y)
+        return joined(found), np.concatenate(y)
 
     def _share_out(self, gap: float) -> list[Incumbent]:
         """Divide the gap and the tolerance among the unsettled incumbents, and return those."""
@@ -118,6 +148,23 @@ class Search:
     def _report(self) -> None:
         score = self._ceiling + sum(incumbent.score for incumbent in self.incumbents)
         self._watch.report(score=score, bound=self._bound)
+        if self._bound <= self._cutoff:
+            self._budget.close()
+
+
+def root_multipliers(
+    families: Families, watch: Watch, seconds: float = np.inf
+) -> "tuple[Cuts, Floats]":
+    """The rank cuts behind the root's bound after so much work, and their multipliers."""
+    with watch.muted():
+        search = Search(families, watch, Budget(seconds))
+        search.guess()
+        return search.multipliers()
+
+
+def root_cuts(families: Families, watch: Watch) -> "Cuts":
+    """Those cuts, for other solvers to start from."""
+    return root_multipliers(families, watch)[0]
 
 
 def shared_cuts(families: Families, method: Method, watch: Watch) -> "Cuts | None":
@@ -126,8 +173,6 @@ def shared_cuts(families: Families, method: Method, watch: Watch) -> "Cuts | Non
         return None
     if not admits_a_network(families):
         return None
-    from imsetlp.solvers.branch_and_cut.search import root_multipliers
-
     return root_multipliers(families, watch, _SECONDS_FOR_SHARED_CUTS)[0]
 
 
@@ -158,21 +203,26 @@ def _head_start(incumbent: Incumbent, proof: "Case", watch: Watch) -> None:
         incumbent.offer(choice)
 
 
-def _settle(incumbent: Incumbent, method: Method, cuts: "Cuts | None", watch: Watch) -> None:
-    families = incumbent.families
+def _settle(
+    incumbent: Incumbent, method: Method, cuts: "Cuts | None", watch: Watch, budget: Budget
+) -> None:
+    families, seconds = incumbent.families, dynamic.predicted_seconds(incumbent.families.n)
     exhaustive: Callable[..., Ints | None] = dynamic.best_choice
     if method == "auto" and families.parents.shape[1] == 1:
-        exhaustive = best_forest
+        exhaustive, seconds = best_forest, 0.0
     elif method == "ilp" or (method == "auto" and not _is_instant(families)):
         from imsetlp.solvers.branch_and_cut.search import BranchAndCut
 
         # Once it has cost as much as the dynamic programme would, that is the safer bet.
         can_fall_back = method == "auto" and families.n <= _MOST_FOR_FALLBACK
-        work_limit = dynamic.predicted_seconds(families.n) if can_fall_back else np.inf
-        if not incumbent.settled and not watch.stopped:
-            BranchAndCut(incumbent, watch, work_limit).run(cuts)
+        if not incumbent.settled and not watch.stopped and not budget.exhausted:
+            share = budget.part(seconds if can_fall_back else np.inf)
+            BranchAndCut(incumbent, watch, share).run(cuts)
+        if not can_fall_back:
+            return
     if incumbent.settled or watch.stopped:
         return
+    budget.spend(seconds)
     if (choice := exhaustive(families, watch.stop)) is not None:
         incumbent.tolerance = 0.0  # It discards nothing.
         incumbent.offer(choice)

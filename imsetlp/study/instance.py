@@ -9,6 +9,7 @@ from imsetlp.data import DiscreteColumn, ReadingOptions, Table
 from imsetlp.errors import InputError
 from imsetlp.problem import KnowledgeSource, Problem, TableProblem, pose
 from imsetlp.report.claims import networks_within
+from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.study.pools.packing import digest
@@ -84,4 +85,4 @@ def _posed(
     knowledge: KnowledgeSource,
     **reading: Unpack[ReadingOptions],
 ) -> Problem:
-    return pose(data, score, max_parents, 1, knowledge, on_demand=True, **reading)
+    return pose(data, score, max_parents, Watch(), knowledge, **reading)

@@ -64,14 +64,14 @@ def test_the_posterior_agrees_with_enumeration(seed):
         data = data.assign(v1=data["v0"], v3="same") if seed % 7 < 2 else data
         weights = np.full(25, weights)
     score, limit = kind(structure_prior=prior), [None, 2, 1][random.integers(3)]
-    problem = pose(data, score, limit, 1, KNOWLEDGE[seed % 5], weights=weights)
+    problem = pose(data, score, limit, Watch(), KNOWLEDGE[seed % 5], weights=weights)
     assert_as_enumerated(problem, prior)
 
 
 def test_a_data_vector_will_do():
     data = random_discrete(np.random.default_rng(0), 4).sample(50, seed=0)
-    vector = imsetlp.data_vector(data, score=PRIORS[1])
-    assert_as_enumerated(pose(vector, None, "auto", 1, KNOWLEDGE[2]), PRIORS[1])
+    vector = imsetlp.data_vector(data, score=imsetlp.BDeu(structure_prior=PRIORS[1]))
+    assert_as_enumerated(pose(vector, None, "auto", Watch(), KNOWLEDGE[2]), PRIORS[1])
 
 
 def constants(n):
@@ -79,7 +79,7 @@ def constants(n):
 
 
 def test_every_class_has_its_size():
-    problem = pose(constants(4), "bdeu", None, 1)
+    problem = pose(constants(4), "bdeu", None, Watch())
     classes = pd.Series(DAGS).groupby([str(essential_graph(dag)) for dag in DAGS])
     for _, members in classes:
         found = posterior(problem, members.iloc[0], Watch())
@@ -90,7 +90,7 @@ def test_every_class_has_its_size():
 def test_a_complete_graph_on_18_variables():
     names = list(constants(18))
     known = Knowledge(require=[(a, "--", b) for a, b in combinations(names, 2)])
-    problem = pose(constants(18), None, None, 1, known)
+    problem = pose(constants(18), None, None, Watch(), known)
     found = posterior(problem, problem.witness, Watch())
     assert found["optimal_class_size"] == math.factorial(18)
     assert found["optimal_class"] == pytest.approx(1)
@@ -98,7 +98,7 @@ def test_a_complete_graph_on_18_variables():
 
 
 def test_a_stop_gives_no_answer():
-    problem, watch = pose(constants(3), None, None, 1), Watch()
+    problem, watch = pose(constants(3), None, None, Watch()), Watch()
     watch.halt("time_limit")
     assert posterior(problem, problem.witness, watch) is None
 
@@ -115,10 +115,10 @@ def test_a_stop_gives_no_answer():
 )
 def test_refusals(n, score, known, message):
     with pytest.raises(InputError, match=message):
-        check_posterior(pose(constants(n), score, 1, 1, known))
+        check_posterior(pose(constants(n), score, 1, Watch(), known))
 
 
 def test_a_score_file_is_refused(tmp_path):
     (path := tmp_path / "scores.jkl").write_text("1\nA 1\n-1.0 0\n")
     with pytest.raises(InputError, match=r"\.jkl"):
-        check_posterior(pose(path, None, "auto", 1))
+        check_posterior(pose(path, None, "auto", Watch()))

@@ -8,14 +8,15 @@ from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import format_jkl
+from imsetlp.solvers.listing import listed_families
 from tests.problems import families_from
 from tests.solvers.test_search import branch_early
 
 
 def certifier_for(data, score=None, max_parents=None, knowledge=None, watch=None, **reading):
-    problem = pose(data, score, max_parents, 1, knowledge, **reading)
+    problem = pose(data, score, max_parents, Watch(), knowledge, **reading)
     certifier = Certifier(problem, watch or Watch())
-    scores = problem.local_scores(problem.max_parents, Watch())
+    scores = listed_families(problem, Watch())
     return certifier, functools.partial(certifier.run, scores)
 
 

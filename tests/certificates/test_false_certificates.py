@@ -275,7 +275,7 @@ def test_damage_anywhere_gives_one_line_and_no_traceback(record, run):
         (lambda r: json.dumps(r)[:-9], "not a certificate"),
         (lambda r: "[" * 10**5, "not a certificate"),
         (lambda r: r.update(format="imsetlp-result"), "not a certificate"),
-        (lambda r: r.update(format_version=2), "upgrade"),
+        (lambda r: r.update(format_version=3), "upgrade"),
         (lambda r: r.__delitem__("proof"), "missing required field `proof`"),
         (lambda r: nodes(r)[0].update(trust=True), "unknown key"),
         (one_multiplier("1"), "Expected `float`, got `str`"),

@@ -314,14 +314,11 @@ def test_the_corpus(corpus, path, file, best):
     assert assert_optimal(corpus / file, path).score == pytest.approx(best, abs=1e-6)
 
 
-def test_a_run_with_no_proof_removes_an_older_one_but_no_other_file(path):
+def test_a_run_that_stops_while_scoring_keeps_the_earlier_proof(path):
     data = random_table(0, 4)
     imsetlp.learn(data, certificate=path)
-    imsetlp.learn(data, certificate=path, time_limit=0)
-    assert not path.exists()
-    path.write_text("notes")
-    imsetlp.learn(data, certificate=path, time_limit=0)
-    assert path.read_text() == "notes"
+    assert imsetlp.learn(data, certificate=path, time_limit=0).settings.certificate is False
+    assert verify(data, path).status == "optimal"
 
 
 def test_swapped_arguments_get_one_line(path):

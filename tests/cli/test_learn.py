@@ -45,7 +45,6 @@ def test_the_summary_fits_a_screen(run, tmp_path):
         ("a,b\n", "no rows"),
         ("a,b\nx,y\nx\nx,y\n", "line 3"),
         ("a,a\nx,y\n", "'a'"),
-        ("a,b\nx,y\nx,\n", "'b'"),
         ("a,b\nx,NA\nx,y\n", "--na"),
     ],
 )

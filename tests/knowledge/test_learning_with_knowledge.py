@@ -127,12 +127,6 @@ def test_many_required_adjacencies_take_one_search(monkeypatch):
     assert obeys(result.parents, knowledge)
 
 
-def test_auto_raises_the_limit_to_what_is_required(monkeypatch):
-    monkeypatch.setattr("imsetlp.problem.table.affordable_limit", lambda *_: 1)
-    result = imsetlp.learn(random_table(0, 5), knowledge=Knowledge(require=["X1->X0", "X2->X0"]))
-    assert result.settings["max_parents"] == 2
-
-
 def test_the_result_shows_and_keeps_the_knowledge(tmp_path):
     knowledge = Knowledge(roots="season")
     result = imsetlp.learn("examples/garden.csv", knowledge=knowledge, knowledge_cost=True)

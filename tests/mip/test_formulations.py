@@ -15,8 +15,8 @@ from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import LocalScores, any_network
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
-from imsetlp.solvers.branch_and_cut.search import root_cuts
-from imsetlp.solvers.solve import Search
+from imsetlp.solvers.listing import listed_families
+from imsetlp.solvers.solve import Search, root_cuts
 from tests.enumeration import all_dags
 from tests.problems import (
     best_by_enumeration,
@@ -39,12 +39,12 @@ def solver(request):
 @pytest.fixture
 def unaided(monkeypatch):
     """Take the heuristics away, so that the network has to come from the solver."""
-    monkeypatch.setattr("imsetlp.mip.generation.OrderSearch", lambda *_: None)
+    monkeypatch.setattr("imsetlp.mip.generation.Annealer", lambda *_: None)
 
 
 def stated(name, data, score="bdeu", max_parents=None):
-    problem = pose(data, score, max_parents, 1)
-    scores = problem.local_scores(problem.max_parents, Watch())
+    problem = pose(data, score, max_parents, Watch())
+    scores = listed_families(problem, Watch())
     return formulate(name, problem, scores, Watch()), scores
 
 

@@ -87,9 +87,9 @@ def test_what_is_not_saved_is_asked_for(frame, score):
         criterion_from_settings(record)
 
 
-@pytest.mark.parametrize("score", ["bge", "bic", "k2", "bds", "qnml", SetScore(len)])
+@pytest.mark.parametrize("score", ["bdeu", "k2", "bds", "qnml", SetScore(len)])
 def test_what_cannot_fit_is_refused(score):
-    frame = twins.gaussian_table(0, 60) if score in ("bge", "bic") else random_table(0, 60, 10)
+    frame = random_table(0, 60, 2000 if score == "bdeu" else 10, noise=0.8)
     with pytest.raises(InputError, match="would fit"):
         learn(frame, score=score, max_parents=None)
 

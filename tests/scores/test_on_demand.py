@@ -7,23 +7,23 @@ import pandas as pd
 import pytest
 
 from imsetlp import LML, BDe, BDeu, InputError, StructurePrior, data_vector, fit
-from imsetlp.answers.heuristic import landscape_of
 from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import sorted_families
 from imsetlp.scores.on_demand import FamilyScorer
+from imsetlp.solvers.heuristics.methods import landscape_of
 from tests.problems import random_table
 
 
 def check(data, score=None, most=4, **reading):
-    problem = pose(data, score, "auto", 1, on_demand=True, **reading)
+    problem = pose(data, score, "auto", Watch(), **reading)
     scorer, n = landscape_of(problem, Watch()).scorer, len(problem.names)
     rng = np.random.default_rng(0)
     for size in [*range(most + 1)] * 2:
         child, *others = rng.permutation(n).tolist()
         parents, extras = tuple(sorted(others[:size])), sorted(others[size:])
         families = [parents, *(tuple(sorted((*parents, extra))) for extra in extras)]
-        expected = [problem._local_score(child, family) for family in families]
+        expected = [problem.local_score(child, family) for family in families]
         scorer.extended(child, parents, np.array(extras[1::2], int))
         found = [scorer.score(child, parents), *scorer.extended(child, parents, np.array(extras))]
         assert found == pytest.approx(expected, rel=1e-10, abs=1e-8)
@@ -98,13 +98,13 @@ def test_a_list_with_gaps_and_repeats(seed):
 
 def test_collinear_columns_are_refused_by_name():
     frame = measurements()
-    problem = pose(frame.assign(Y6=frame.Y0 - frame.Y1), "bic", None, 1, on_demand=True)
+    problem = pose(frame.assign(Y6=frame.Y0 - frame.Y1), "bic", None, Watch())
     scorer = landscape_of(problem, Watch()).scorer
     with pytest.raises(InputError, match="'Y0', 'Y1', 'Y6' are collinear"):
         scorer.extended(0, (1,), np.arange(2, 7))
 
 
 def test_too_many_parents_for_the_rows_are_refused():
-    scorer = landscape_of(pose(measurements(5), "bic", None, 1, on_demand=True), Watch()).scorer
+    scorer = landscape_of(pose(measurements(5), "bic", None, Watch()), Watch()).scorer
     with pytest.raises(InputError, match=r"5 columns fit the 5 rows .* --max-parents"):
         scorer.score(0, (1, 2, 3, 4))

@@ -12,9 +12,9 @@ from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
 from imsetlp.solvers.branch_and_cut.point import point_of, rounded_order
 from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, lowest_rank, new_simplex
 from imsetlp.solvers.branch_and_cut.prices import prices_of
-from imsetlp.solvers.branch_and_cut.search import root_cuts
 from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 from imsetlp.solvers.branch_and_cut.tightening import tighten
+from imsetlp.solvers.solve import root_cuts
 from tests.problems import all_families, families_from, random_scores
 
 FAMILIES, CHOICES = all_families(5)

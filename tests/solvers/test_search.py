@@ -17,7 +17,7 @@ from imsetlp.solvers.branch_and_cut.prices import prices_of
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
 from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 from imsetlp.solvers.components import components
-from imsetlp.solvers.heuristics.annealing import OrderSearch
+from imsetlp.solvers.heuristics.annealing import Annealer
 from imsetlp.solvers.lp.dense import DenseProgramme
 from imsetlp.solvers.solve import Search, tolerance
 from tests.problems import best_by_enumeration, families_from, random_scores
@@ -186,6 +186,6 @@ def test_the_order_search_returns_the_best_families_for_its_order(seed):
         )
 
     temperatures = np.append(np.geomspace(2, 0.1, 3 * seed), np.zeros(30 * (seed % 2 == 0)))
-    order, choice = OrderSearch(families, RUNNING).improve(np.arange(10), temperatures)
+    order, choice = Annealer(families, RUNNING).improve(np.arange(10), temperatures)
     assert families.score[choice].sum() == pytest.approx(score_of(order), abs=1e-9)
     assert score_of(order) > score_of(range(10))

@@ -30,7 +30,7 @@ class Lister:
         self._work = _SECONDS_A_SET * 2.0 ** min(n, 60) if n > _FEW_VARIABLES else 0.0
         self._multipliers = blank_cuts(0, n), np.empty(0)
         if self._work:
-            from imsetlp.solvers.branch_and_cut.search import root_multipliers
+            from imsetlp.solvers.solve import root_multipliers
 
             self._multipliers = root_multipliers(undominated, watch, self._work)
 

@@ -19,7 +19,8 @@ from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.orientation import best_member
 from imsetlp.networks.fitted.priors import Priors
 from imsetlp.networks.fitted.source import FittingSource, fitting_source
-from imsetlp.networks.inference.rows import Rows, one_blas_thread
+from imsetlp.networks.inference.rows import Rows
+from imsetlp.runtime.threads import one_blas_thread
 from imsetlp.scores.catalogue import Score, resolve
 from imsetlp.scores.columns import check_names, with_states
 

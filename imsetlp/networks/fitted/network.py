@@ -29,8 +29,9 @@ from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
 from imsetlp.networks.inference.drawing import generator
 from imsetlp.networks.inference.elimination import check_cells
-from imsetlp.networks.inference.rows import Rows, one_blas_thread
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats, Ints
+from imsetlp.runtime.threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)

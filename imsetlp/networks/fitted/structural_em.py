@@ -24,15 +24,16 @@ from imsetlp.networks.fitted.imputation import (
 from imsetlp.networks.fitted.orientation import categories_first
 from imsetlp.networks.fitted.priors import Priors
 from imsetlp.networks.inference.drawing import Columns
-from imsetlp.networks.inference.rows import Rows, one_blas_thread
+from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Flags
+from imsetlp.runtime.threads import one_blas_thread
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score, resolve
 from imsetlp.scores.columns import states_in, weights_of
 from imsetlp.scores.criterion import Criterion
 
-# Given a complete table, its criterion, the previous graph, and whether this search is the last.
-Solve = Callable[[Table, Criterion, DAG | None, bool], DAG]
+# Given a complete table, its criterion, and the previous graph.
+Solve = Callable[[Table, Criterion, DAG | None], DAG]
 
 # On the standard networks with a tenth of the cells blank, later rounds only trade weak edges.
 _MOST_ROUNDS = 4
@@ -46,7 +47,7 @@ _SHARE_OF_TIME = 0.4
 
 
 class Completion(NamedTuple):
-    """The table as it was last filled in, its criterion, and the graph that the last search found.
+    """The table as it was last filled in, its criterion, and the last round's graph.
 
     `blanks` counts the cells that were filled in, and `rounds` the searches. `settled` says whether
     two rounds in a row agreed on the equivalence class.
@@ -54,26 +55,25 @@ class Completion(NamedTuple):
 
     table: Table
     criterion: Criterion
-    dag: DAG
+    dag: DAG | None
     blanks: int
     rounds: int
     settled: bool
 
 
 def structural_em(table: Table, score: Score, watch: Watch, solve: Solve, seed: int) -> Completion:
-    """Learn from the cells that are present. The last search runs even if `watch` has stopped."""
+    """Fill in the blanks from the cells that are present. The caller's own search is the last."""
     random = np.random.default_rng(seed)
     filled, criterion = resolve(filled_at_random(table, random), score)
     rows = Rows.of(table)
     dag, earlier, rounds, settled = None, None, 0, False
     while rounds < _MOST_ROUNDS and not settled and _has_time(watch):
-        dag, rounds = solve(filled, criterion, dag, False), rounds + 1
+        dag, rounds = solve(filled, criterion, dag), rounds + 1
         with one_blas_thread():
             supported = _supported(dag, filled, criterion, rows, watch)
             entries = _filled_from(supported, filled, criterion, rows, watch, random)
         filled, criterion = resolve(with_entries(table, entries), score)
         earlier, settled = (graph := essential_graph(supported)), graph == earlier
-    dag = solve(filled, criterion, dag, True)
     return Completion(filled, criterion, dag, table.blanks, rounds + 1, settled)
 
 

@@ -1,14 +1,12 @@
 """Coded rows, as the families of a network take them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from imsetlp.data import Table
 from imsetlp.data.table import entries_of
@@ -29,15 +27,6 @@ class Scatter(NamedTuple):
     total: float
     mean: Floats
     root: Floats
-
-
-_libraries = cache(ThreadpoolController)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS's own threads gain nothing on narrow matrices, and crawl when a core is busy."""
-    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
-    return limit
 
 
 def triangular_root(matrix: Floats) -> Floats:

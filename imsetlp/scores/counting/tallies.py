@@ -59,7 +59,7 @@ def new_indicators(rows: Rows) -> Indicators:
     block = BLOCK_BYTES // (2 if total < 2**16 else 4 if total < 2**32 else 8)
     end = np.append(1 + np.cumsum(rows.seen[::-1] - 1)[::-1], 1)
     room = max(block, _INDICATOR_BYTES // size)
-    width = -(-int(end[1:][end[1:] <= room].max(initial=0)) // block) * block
+    width = -(-int(end[end <= room].max(initial=0)) // block) * block
     lanes = np.zeros((size, width), np.uint8)
     lanes[:, :1] = 1
     rare = [np.flatnonzero(codes != 0).astype(np.uint32) for codes in rows.codes]
@@ -72,10 +72,13 @@ def new_indicators(rows: Rows) -> Indicators:
     )
 
 
+def new_counts(indicators: Indicators, entries: int) -> Counts:
+    """Zeros that are wide enough for any count, and start on a cache line."""
+    counts = np.zeros(entries + BLOCK_BYTES, f"u{BLOCK_BYTES // indicators.block}")
+    return counts[-counts.ctypes.data % BLOCK_BYTES // counts.itemsize :][:entries]
+
+
 def new_tally(rows: Rows, indicators: Indicators) -> Tally:
-    counts = np.dtype(f"u{BLOCK_BYTES // indicators.block}")
-    whole, split = np.empty((2, _TALLY_ENTRIES + BLOCK_BYTES), counts)
-    aligned = -whole.ctypes.data % BLOCK_BYTES // counts.itemsize
     size, words = (
         len(rows.weight),
         np.empty((MOST_CELLS + 2, len(indicators.bitsets.shift)), np.uint64),
@@ -83,8 +86,8 @@ def new_tally(rows: Rows, indicators: Indicators) -> Tally:
     return Tally(
         indicators,
         np.empty(size, np.uint32),
-        whole[aligned:],
-        split[aligned:],
+        new_counts(indicators, _TALLY_ENTRIES),
+        new_counts(indicators, _TALLY_ENTRIES),
         np.empty(size, np.int64),
         words[1:],
         words[0],

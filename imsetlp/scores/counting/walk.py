@@ -116,6 +116,13 @@ def _walk(
     tally: Tally | None,
     path: _Path,
 ) -> None:
+    """Store the sum of each set that starts with `prefix`, whose last entry is the next column.
+
+    The path holds the set in hand, and `parts` the rows as that set divides them into cells. Each
+    step adds `column` to the set, stores its sum and descends, or goes back up if no column is
+    left. Most sets lie in the last two levels, which a tally counts together where that pays.
+    `loaded` is the width of the tally's counts for the set in hand, or 0 if it has none yet.
+    """
     floor, depth, column, loaded = len(prefix) - 1, int64(0), prefix[0], int64(0)
     while not stop[0]:
         if column == subsets.n:

@@ -1,17 +1,15 @@
 """The weight, mean and scatter of rows, to the last bit whatever their order."""
 
-import functools
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from imsetlp.data import ContinuousColumn, Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats
+from imsetlp.runtime.threads import one_blas_thread
 from imsetlp.scores.columns import named, once_per_table, weights_of
 from imsetlp.scores.gaussian.gram import Gram
 
@@ -55,16 +53,6 @@ def triangular_factor(blocks: Iterable[Floats]) -> Floats:
             rows = block if factor is None else np.vstack([factor, block])
             factor = np.linalg.qr(rows, mode="r")
     return np.asarray(factor)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS's own threads ignore --threads, and crawl when a core is busy."""
-    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
-
-
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def measurements(table: Table) -> Floats:

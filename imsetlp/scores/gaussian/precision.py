@@ -11,11 +11,11 @@ import numpy as np
 
 from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats
+from imsetlp.runtime.threads import one_blas_thread
 from imsetlp.scores.columns import once_per_table
 from imsetlp.scores.gaussian.bge import BGe
 from imsetlp.scores.gaussian.gram import Gram
 from imsetlp.scores.gaussian.moments import (
-    one_blas_thread,
     sample_variances,
     table_moments,
     table_scatter,

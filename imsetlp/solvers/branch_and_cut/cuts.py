@@ -43,6 +43,12 @@ class Cuts(NamedTuple):
         whole = np.bitwise_or.reduce(label, axis=1) == (1 << self.classes) - 1
         return self._replace(label=label).take(whole)
 
+    def placed_at(self, variables: Ints, n: int) -> "Cuts":
+        """The inverse of `within`: the same cuts, over all n variables."""
+        label = np.zeros((self.size, n + 1), np.uint8)
+        label[:, variables] = self.label[:, :-1]
+        return self._replace(label=label)
+
     def coefficients(self, families: Families) -> Floats:
         """The matrix [cut, family]."""
         matrix = np.zeros((self.size, families.size))

@@ -7,7 +7,7 @@ from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point, point_of
-from imsetlp.solvers.branch_and_cut.prices import Prices, prices_of
+from imsetlp.solvers.branch_and_cut.prices import Prices, prices_of, pricing_seconds
 from imsetlp.solvers.lp import Vertex, new_programme
 
 _ENTERING_A_VARIABLE, _MOST_ENTERING = 6, 2000
@@ -28,7 +28,7 @@ class Master:
         self._columns = np.empty(0, np.int64)  # the family of each, after column 0
         self._cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
         self._enforced = np.empty(0, np.bool_)
-        self.retired = blank_cuts(0, n)
+        self.retired, self.pricing_work = blank_cuts(0, n), 0.0
         empty_sets = families.worst
         self._lp.add_columns(np.array([families.score[empty_sets].sum() - 1]), np.ones((1, n)))
         self._add_columns(np.flatnonzero(self._marked(families.best, empty_sets)))
@@ -69,6 +69,7 @@ class Master:
             binding = np.flatnonzero((vertex.dual[n:] > 1e-11) & self._enforced)
             cuts, y = self._cuts.take(binding), vertex.dual[n:][binding]
             prices = prices_of(self._candidates, self._live, cuts, y)
+            self.pricing_work += pricing_seconds(self._candidates, cuts)
             enough = max(threshold, vertex.value + _PRICING_SHARE * (vertex.value - threshold))
             if prices.bound <= enough or self._watch.stopped:
                 break

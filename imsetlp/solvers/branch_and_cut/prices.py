@@ -8,6 +8,8 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
+_SECONDS_A_PARENT, _SECONDS_A_FAMILY = 0.4e-9, 15e-9
+
 
 class Prices(NamedTuple):
     """For any y ≥ 0, no network beats Σ_i max_P (score[i,P] + Σ_c y_c a_c[i,P]) − Σ_c y_c."""
@@ -40,3 +42,10 @@ def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats) -> Prices
     # Large multipliers cancel in the bound, and must not take its last digits with them.
     rounding = 2.0**-49 * (np.abs(peak) + y.sum() / families.n)
     return Prices(families, origin, cuts, y, peak + rounding, peak[families.child] - value)
+
+
+def pricing_seconds(families: Families, cuts: Cuts) -> float:
+    """What `prices_of` and the choice of entering families take, on the fixed scale."""
+    coefficients = np.count_nonzero(cuts.label[:, :-1], axis=0) @ np.diff(families.start)
+    each = _SECONDS_A_PARENT * (1 + families.parents.shape[1])
+    return float(each * coefficients + _SECONDS_A_FAMILY * families.size)

@@ -7,7 +7,7 @@ from imsetlp.runtime.bits import random_state
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import admits_a_network
 from imsetlp.solvers.branch_and_cut.point import Point, rounded_order
-from imsetlp.solvers.heuristics.annealing import OrderSearch
+from imsetlp.solvers.heuristics.annealing import Annealer, sweep_seconds
 from imsetlp.solvers.incumbent import Incumbent
 
 # Easy problems find their optimum by rounding, so the first second gets a smaller share.
@@ -21,17 +21,17 @@ class Rounding:
     def __init__(self, incumbent: Incumbent, watch: Watch) -> None:
         self._incumbent, self._random = incumbent, random_state()
         families = incumbent.families
-        self._search = OrderSearch(families, watch.stop)
-        self._sweep_seconds = 2e-8 * families.size + 6e-9 * families.n**2
+        self._search = Annealer(families, watch.stop)
+        self._sweep_seconds = sweep_seconds(families)
         self._heats = np.random.default_rng(0)
-        self._spent = 0.0
+        self.work = 0.0  # in seconds, on the fixed scale
 
     def improve(self, point: Point, work: float) -> None:
         incumbent = self._incumbent
         allowance = _EARLY_SHARE * min(work, 1.0) + _LATE_SHARE * max(work - 1.0, 0.0)
-        affordable = (allowance - self._spent) / self._sweep_seconds
+        affordable = (allowance - self.work) / self._sweep_seconds
         sweeps = int(np.clip(affordable, 0, _MOST_SWEEPS))
-        self._spent += sweeps * self._sweep_seconds
+        self.work += sweeps * self._sweep_seconds
         # Hot enough to undo the choices that the gap leaves in doubt, and no hotter.
         heat = incumbent.gap / incumbent.families.n * 10 ** self._heats.uniform(-0.5, 0.5)
         temperatures = np.append(heat * 0.1 ** (np.arange(sweeps) / max(1, sweeps)), [0.0, 0.0])

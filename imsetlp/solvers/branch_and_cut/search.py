@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imsetlp.runtime.arrays import Bytes, Floats, Ints
+from imsetlp.runtime.arrays import Bytes, Ints
 from imsetlp.runtime.bits import random_state
+from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.branching import branches
 from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
@@ -21,8 +21,6 @@ from imsetlp.solvers.branch_and_cut.prices import Prices
 from imsetlp.solvers.branch_and_cut.proof import Case
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
 from imsetlp.solvers.branch_and_cut.separation import Separator
-from imsetlp.solvers.components import components
-from imsetlp.solvers.heuristics.annealing import quick_choice
 from imsetlp.solvers.incumbent import Incumbent
 
 # Each drop puts its multipliers in the proof, so one has to leave at most this share of families.
@@ -36,28 +34,6 @@ class _Node(NamedTuple):
     case: Case | None  # its place in the proof, if one is kept
 
 
-def root_cuts(families: Families, watch: Watch) -> Cuts:
-    """The rank cuts behind the root's bound, for other solvers to start from."""
-    return root_multipliers(families, watch)[0]
-
-
-def root_multipliers(
-    families: Families, watch: Watch, work_limit: float = np.inf
-) -> tuple[Cuts, Floats]:
-    """Those cuts and their multipliers, after at most so much work on each component."""
-    found, y = [blank_cuts(0, families.n)], [np.empty(0)]
-    for part in components(families):
-        if part.families.n > 1:
-            incumbent = Incumbent(part.families, quick_choice(part.families), lambda: None)
-            incumbent.tolerance = 1e-6
-            prices = BranchAndCut(incumbent, watch, work_limit).root_prices()
-            label = np.zeros((prices.cuts.size, families.n + 1), np.uint8)
-            label[:, part.variables] = prices.cuts.label[:, :-1]
-            found.append(prices.cuts._replace(label=label))
-            y.append(prices.y)
-    return joined(found), np.concatenate(y)
-
-
 class BranchAndCut:
     """Every decision rests on a count of work and never on a clock, so a run repeats exactly.
 
@@ -65,25 +41,22 @@ class BranchAndCut:
     """
 
     def __init__(
-        self,
-        incumbent: Incumbent,
-        watch: Watch,
-        work_limit: float = np.inf,
-        proof: Case | None = None,
+        self, incumbent: Incumbent, watch: Watch, budget: Budget, proof: Case | None = None
     ) -> None:
-        self._incumbent, self._watch, self._work_limit = incumbent, watch, work_limit
+        self._incumbent, self._watch, self._budget, self._charged = incumbent, watch, budget, 0.0
         self._master = Master(incumbent.families, watch)
         self._separator = Separator(random_state(), watch.stop)
         self._rounding = Rounding(incumbent, watch)
         self._proof, self._drops = proof, True
-        self._scout = incumbent.scout() if proof else incumbent
-        self._finisher = Finisher(self._scout, watch)
+        # The search over prefixes leaves no proof, so with one only its networks count.
+        self._primal = incumbent.primal_copy() if proof else incumbent
+        self._finisher = Finisher(self._primal, watch)
         self._root_prices: Prices | None = None
         self._open: list[tuple[float, int, _Node]] = []
         self._numbers = itertools.count()
 
     def run(self, cuts: Cuts | None = None) -> None:
-        """Search until the incumbent is settled, the watch stops or the work limit is reached."""
+        """Search until the incumbent is settled, the watch stops or the budget is spent."""
         families = self._incumbent.families
         self._master.add_cuts(likely_pairs(families) if cuts is None else cuts)
         self._push(0.0, np.arange(families.size), blank_cuts(0, families.n), self._proof)
@@ -92,13 +65,13 @@ class BranchAndCut:
             if not self._done:
                 self._report_bound(-np.inf)
 
-    def root_prices(self) -> Prices:
+    def root_prices(self, cuts: Cuts | None = None) -> Prices:
         """Cut at the root until the LP itself proves the optimum or stalls.
 
         No family is dropped, so that the prices also bound problems that are a little different.
         """
         self._finisher.enabled = self._drops = False
-        self._master.add_cuts(likely_pairs(self._incumbent.families))
+        self._master.add_cuts(likely_pairs(self._incumbent.families) if cuts is None else cuts)
         self._cut(0.0, None)
         assert self._root_prices is not None
         return self._root_prices
@@ -109,8 +82,13 @@ class BranchAndCut:
 
     @property
     def _done(self) -> bool:
-        exhausted = self._cutting_work + self._finisher.work > self._work_limit
-        return self._incumbent.settled or self._watch.stopped or exhausted
+        return self._incumbent.settled or self._watch.stopped or self._budget.exhausted
+
+    def _charge(self) -> None:
+        work = self._cutting_work + self._master.pricing_work
+        work += self._finisher.work + self._rounding.work
+        self._budget.spend(work - self._charged)
+        self._charged = work
 
     def _push(self, bound: float, live: Ints, rows: Cuts, case: Case | None) -> None:
         allowed = np.zeros(self._incumbent.families.size, np.bool_)
@@ -171,8 +149,9 @@ class BranchAndCut:
                 self._rounding.improve(point, self._cutting_work)
             self._report_bound(bound)
             if case:
-                self._scout.offer(incumbent.choice)
+                self._primal.offer(incumbent.choice)
             self._finisher.attempt(self._root_prices, self._cutting_work)
+            self._charge()
             if self._done or bound <= incumbent.threshold:
                 return None
             last = not effort.continues(bound, bound - incumbent.score)

@@ -21,7 +21,7 @@ class _State(NamedTuple):
     random: Words
 
 
-class OrderSearch:
+class Annealer:
     """Simulated annealing by insertion moves. Every variable needs its empty parent set."""
 
     def __init__(self, families: Families, stop: Flags, seed: int = 0) -> None:
@@ -48,12 +48,17 @@ class OrderSearch:
         return self._state.best_order.copy(), self._state.best_choice.copy()
 
 
+def sweep_seconds(families: Families) -> float:
+    """To move each variable once, on the fixed scale."""
+    return 2e-8 * families.size + 6e-9 * families.n**2
+
+
 def quick_choice(families: Families) -> Ints:
     """A good network, from a few sweeps that no watch cuts short."""
     sweeps = min(10, 2 + 2_000_000 // families.size)
     best, worst = families.score[families.best], families.score[families.worst]
     temperatures = np.mean(best - worst) * np.geomspace(0.1, 0.001, sweeps)
-    search = OrderSearch(families, np.zeros(1, np.bool_))
+    search = Annealer(families, np.zeros(1, np.bool_))
     return search.improve(np.arange(families.n), temperatures)[1]
 
 
@@ -81,7 +86,8 @@ def _anneal(
             variable = (k + offset) % n
             _own_gains(families, state, variable)
             _add_gains_of_others(families, incidence, state, variable)
-            _move(families, incidence, state, variable, _draw(state, temperatures[sweep]))
+            place = draw_place(state.gain, temperatures[sweep], state.random)
+            _move(families, incidence, state, variable, place)
 
 
 @step
@@ -143,33 +149,38 @@ def _add_gains_of_others(
 
 
 @step
-def _draw(state: _State, temperature: float) -> int:
-    """A position, with Boltzmann's weights on the gains."""
+def draw_place(gain: Floats, temperature: float, random: Words) -> int:
+    """A place in the order, with Boltzmann's weights on the gains, which are overwritten."""
     top = -np.inf
-    for place in range(len(state.gain)):
-        top = max(top, state.gain[place])
+    for place in range(len(gain)):
+        top = max(top, gain[place])
     total, weight, previous = 0.0, 0.0, np.inf
-    for place in range(len(state.gain)):
-        if state.gain[place] != previous:
-            previous = state.gain[place]
+    for place in range(len(gain)):
+        if gain[place] != previous:
+            previous = gain[place]
             loss = (top - previous) / (temperature + 1e-9)
             weight = math.exp(-loss) if loss < 20 else 0.0
         total += weight
-        state.gain[place] = total
-    target, place = uniform(state.random) * total, 0
-    while state.gain[place] <= target and place + 1 < len(state.gain):
+        gain[place] = total
+    target, place = uniform(random) * total, 0
+    while gain[place] <= target and place + 1 < len(gain):
         place += 1
     return place
 
 
 @step
+def insert(order: Ints, position: Ints, variable: int, to: int) -> None:
+    direction = 1 if to > position[variable] else -1
+    for place in range(position[variable], to, direction):
+        order[place] = order[place + direction]
+        position[order[place]] = place
+    order[to], position[variable] = variable, to
+
+
+@step
 def _move(families: Families, incidence: Incidence, state: _State, variable: int, to: int) -> None:
     here = state.position[variable]
-    direction = 1 if to > here else -1
-    for place in range(here, to, direction):
-        state.order[place] = state.order[place + direction]
-        state.position[state.order[place]] = place
-    state.order[to], state.position[variable] = variable, to
+    insert(state.order, state.position, variable, to)
     for k in range(incidence.start[variable], incidence.start[variable + 1]):
         family = int64(incidence.family[k])
         child = int64(families.child[family])

@@ -9,24 +9,30 @@ from imsetlp.graphs.numbered import arrows_in
 from imsetlp.solvers.heuristics.landscape import Best, Landscape
 from imsetlp.solvers.heuristics.moves import Move, Walk
 
-_RESTARTS = 100
+RESTARTS = 100
 # A tabu walk ends after so many moves that do not beat its own best network.
 _PATIENCE = 20
 
 
-def hill_climbing(land: Landscape, best: Best, random: np.random.Generator) -> None:
-    _restarting(climb, Walk(land, best.network, random), best)
+def hill_climbing(
+    land: Landscape, best: Best, random: np.random.Generator, restarts: int = RESTARTS
+) -> None:
+    _restarting(climb, Walk(land, best.network, random), best, restarts)
 
 
-def tabu_search(land: Landscape, best: Best, random: np.random.Generator) -> None:
+def tabu_search(
+    land: Landscape, best: Best, random: np.random.Generator, restarts: int = RESTARTS
+) -> None:
     """One long tabu walk would drift away from the good networks, so it restarts as climbs do."""
-    _restarting(_tabu_walk, Walk(land, best.network, random), best)
+    _restarting(_tabu_walk, Walk(land, best.network, random), best, restarts)
 
 
-def _restarting(search: Callable[[Walk, Best], None], walk: Walk, best: Best) -> None:
+def _restarting(
+    search: Callable[[Walk, Best], None], walk: Walk, best: Best, restarts: int
+) -> None:
     """Search, and then again from copies of the best network that are shaken in one place."""
     search(walk, best)
-    for _ in range(_RESTARTS):
+    for _ in range(restarts):
         if walk.land.watch.stopped:
             return
         walk.go_to(best.network)

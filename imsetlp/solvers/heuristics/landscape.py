@@ -7,14 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from imsetlp.graphs import DAG
-from imsetlp.graphs.numbered import named_dag
+from imsetlp.graphs.numbered import Parents, named_dag
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.extensions import Members, without
+from imsetlp.scores.extensions import Members, joined, without
+from imsetlp.scores.families import Families, sorted_families
 from imsetlp.scores.on_demand import FamilyScorer
 
 Network = tuple[Members, ...]  # the parents of each variable
+
+_NEAR_ADDITIONS = 20
 
 
 def rounding(score: float) -> float:
@@ -31,6 +34,7 @@ class Landscape:
     useful: Flags  # [child, parent]: the arrows that are allowed, and may change a score
     watch: Watch
     scores_any_family: bool  # even one that is over the parent limit
+    parent_cost: float  # about what a needless parent costs
 
     @property
     def n(self) -> int:
@@ -56,6 +60,24 @@ class Landscape:
             if not self.constraints.required[child, parent]:
                 scores[parent] = self.scorer.score(child, without(parents, parent))
         return scores
+
+    def families_near(self, network: Parents) -> Families:
+        """Its own, the empty ones, each with a parent fewer, and the best with a parent more."""
+        scores: dict[tuple[int, Members], float] = {}
+        for child, parents in enumerate(tuple(sorted(own)) for own in network):
+            toggled = self.toggled(child, parents)
+            for other in {
+                *parents,
+                *np.argsort(-toggled, kind="stable")[:_NEAR_ADDITIONS].tolist(),
+            }:
+                changed = without(parents, other) if other in parents else joined(parents, other)
+                scores[child, changed] = toggled[other]
+            scores |= {(child, own): self.scorer.score(child, own) for own in (parents, ())}
+        width = 1 + max(map(len, network))
+        padded = np.array([[*own, *[self.n] * (width - len(own))] for _, own in scores])
+        children, values = np.array([child for child, _ in scores]), np.array([*scores.values()])
+        families = sorted_families(self.n, children, padded, values)[0]
+        return families.take(families.score > -np.inf)
 
 
 class Best:

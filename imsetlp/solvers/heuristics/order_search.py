@@ -1,108 +1,218 @@
-"""Search over orders as a method of its own: under knowledge, and finding families as it goes."""
+"""Search over orders: the `order` method, and the source of networks where no proof is in reach.
+
+Each round anneals the order of the best network so far, and is longer than the last. Parent sets
+are regrown greedily as the order changes, which finds families of any size but misses parents that
+help only together. So some rounds anneal instead over a pool: all the small families, and the
+larger ones that networks have had.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from graphlib import TopologicalSorter
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from imsetlp.graphs.numbered import paths_to
+from imsetlp.graphs.reachability import paths_to
 from imsetlp.knowledge.constraints import Ban, Constraints
-from imsetlp.scores.candidates import Candidates, ListedCandidates
-from imsetlp.scores.extensions import Members, joined, without
-from imsetlp.scores.families import Families, joined_families, sorted_families
-from imsetlp.solvers.heuristics.annealing import OrderSearch
+from imsetlp.runtime.arrays import Floats, Ints
+from imsetlp.runtime.budget import Budget
+from imsetlp.scores.candidates import Candidates, obeying_families
+from imsetlp.scores.families import (
+    Families,
+    distinct,
+    joined_families,
+    no_families,
+    sorted_families,
+)
+from imsetlp.scores.neighbours import MOST_PARENTS, NeighbourScorer
+from imsetlp.solvers.heuristics.annealing import Annealer, sweep_seconds
 from imsetlp.solvers.heuristics.climbing import climb, shake
+from imsetlp.solvers.heuristics.family_store import CHOSEN, MET
 from imsetlp.solvers.heuristics.landscape import Best, Landscape, Network
 from imsetlp.solvers.heuristics.moves import Walk
+from imsetlp.solvers.heuristics.regrowth import Regrowth
+from imsetlp.solvers.tuning import ORDERS, SEARCH
 
-_ROUNDS, _MOST_SWEEPS = 20, 200
-# The work of one round, in families looked at.
-_WORK = 10_000_000
-_MOST_FAMILIES, _EXTENSIONS = 500_000, 20
+_MOST_POOLED = 300_000
+# Seconds on the fixed scale: what Python spends on a round for each variable, without knowledge of
+# paths and with it, and what it takes to put one family in a pool.
+_SECONDS_A_VARIABLE, _SECONDS_TO_CLIMB, _SECONDS_A_FAMILY = 2e-5, 3e-4, 6e-7
+_LEAST_POOL_SECONDS = 0.02
 
 
-def order_search(
-    land: Landscape,
-    best: Best,
-    random: np.random.Generator,
-    cheap: Callable[[], Candidates],
-    listed: bool,
-) -> None:
-    """Anneal the order over the families known so far, climb, and note the families nearby.
+class OrderSearch:
+    """With no `scorer`, the `small` families are all that there are.
 
-    `cheap` scores the small families wholesale, and a climb gives an answer meanwhile. Where all
-    families are `listed`, there is nothing to wait for, and none to find.
+    They take `small_seconds` to score, so they are not asked for until as much work has been done.
     """
-    walk, pool, scored = Walk(land, best.network, random), None if listed else _Pool(land), None
-    if pool:
-        climb(walk, best)
-    candidates = cheap()
-    for _ in range(_ROUNDS):
-        ended = walk.network
-        walk.go_to(best.network)
+
+    def __init__(
+        self,
+        land: Landscape,
+        best: Best,
+        scorer: NeighbourScorer | None,
+        small: Callable[[], Candidates],
+        small_seconds: float,
+        random: np.random.Generator,
+        budget: Budget,
+    ) -> None:
+        self.land, self.best, self._random, self.budget = land, best, random, budget
+        self._regrowth = scorer and Regrowth(scorer, land.watch.stop, random)
+        self._small, self._chosen = small, no_families(land.n)
+        self._pool_seconds, self._unpooled_seconds = small_seconds, 0.0
+        self._round, self._last_gain, self._sweep_seconds = 0, 0, 0.0
+
+    @property
+    def finished(self) -> bool:
+        return self.land.watch.stopped or self.budget.exhausted or self._stalled
+
+    def run(self, seconds: float = np.inf) -> None:
+        """Do rounds until the search has finished, or has done so much work in all."""
+        while not self.finished and self.budget.spent < seconds:
+            before, network = self.best.score, self._start()
+            constraints = _local_constraints(self.land, network)
+            if self._regrowth and max(map(len, network)) < MOST_PARENTS:
+                network = self._regrow(self._regrowth, constraints, network)
+            self._round += 1
+            due = self._unpooled_seconds > 2 * max(self._pool_seconds, _LEAST_POOL_SECONDS)
+            if not self._regrowth or due or (self._stalled and self.best.score == before):
+                network = self._anneal_pool(constraints, network)
+            if self._climbs and not self.land.watch.stopped:
+                climb(Walk(self.land, network, self._random), self.best)
+            each = _SECONDS_TO_CLIMB if self._climbs else _SECONDS_A_VARIABLE
+            self.budget.spend(each * self.land.n)
+            if self.best.score > before:
+                self._last_gain = self._round
+
+    def families(self, most: int = _MOST_POOLED) -> Families:
+        """Those that networks have had, and as many more of those that were met as fit."""
+        if not self._regrowth:
+            return self._chosen
+        store = self._regrowth.store
+        ranks = (store.ranked(rank) for rank in range(MET, CHOSEN))
+        numbers = next((own for own in ranks if len(own) <= most), store.ranked(CHOSEN)[-most:])
+        return distinct(joined_families([self._chosen, store.families(numbers)]))
+
+    @property
+    def _climbs(self) -> bool:
+        """Only moves of single arrows can change how a network meets knowledge about paths."""
+        return not self._regrowth or not self.land.constraints.local
+
+    @property
+    def _sweeps(self) -> int:
+        growth = ORDERS.growth ** min(self._round, 100)
+        return int(min(ORDERS.first_sweeps * growth, ORDERS.most_sweeps))
+
+    @property
+    def _stalled(self) -> bool:
+        usual = SEARCH.share_for_orders * SEARCH.seconds
+        patience = ORDERS.patience * max(1.0, self.budget.seconds / usual)
+        enough = min(ORDERS.least_sweeps_a_variable * self.land.n, ORDERS.most_sweeps)
+        return self._round - self._last_gain >= patience and self._sweeps >= enough
+
+    def _start(self) -> Network:
+        if not self._climbs:
+            return self.best.network
+        walk = Walk(self.land, self.best.network, self._random)
         shake(walk)
-        case = _case_of(land, walk.network)
-        if pool:
-            pool.explore(ended, walk.network)
-        if scored is None or not land.constraints.local:
-            scores = candidates.local_scores(case)
-            if scores is None:
-                return
-            scored = _smallest(scores.families) if pool else scores.families
-        if land.watch.stopped:
-            return
-        families = joined_families([scored, pool.obeying(case, walk.network)]) if pool else scored
-        if (network := _annealed(families, walk)) is not None:
-            walk.go_to(network)
-            best.consider(network, walk.score)
-            if pool:
-                pool.explore(network)
-        climb(walk, best)
+        return walk.network if walk.score > -np.inf else self.best.network
+
+    def _temperatures(self, sweeps: int) -> Floats:
+        heat = ORDERS.heats[self._round % len(ORDERS.heats)] * self.land.parent_cost
+        return np.append(heat * np.geomspace(1, ORDERS.cooling, max(1, sweeps - 1)), 0.0)
+
+    def _regrow(self, regrowth: Regrowth, constraints: Constraints, network: Network) -> Network:
+        if regrowth.store.crowded:
+            chosen = self.families(_MOST_POOLED // 10)
+            self._chosen = chosen.take(
+                self._random.random(chosen.size) * chosen.size < _MOST_POOLED
+            )
+            regrowth.forget()
+        before, order = regrowth.seconds, _order_of(network)
+        if not any(network):
+            regrowth.anneal(constraints, order, network, np.empty(0), 0.0, -np.inf)
+            order = _spanning_order(regrowth.gains())
+        # A round that the budget cuts short would end while it is still hot.
+        sweeps = int(min(self._sweeps, self.budget.left / (self._sweep_seconds + 1e-9)))
+        temperatures = self._temperatures(sweeps)
+        reach = ORDERS.reach * self.land.parent_cost + ORDERS.reach_a_temperature * temperatures[0]
+        found = regrowth.anneal(constraints, order, network, temperatures, reach, self.budget.left)
+        self.budget.spend(seconds := regrowth.seconds - before)
+        self._sweep_seconds = seconds / len(temperatures)
+        self._unpooled_seconds += seconds
+        return self._consider(found, np.arange(found.size), network)
+
+    def _anneal_pool(self, constraints: Constraints, network: Network) -> Network:
+        if self.land.watch.stopped or self.budget.left < self._pool_seconds:
+            return network
+        scores = self._small().local_scores(constraints)
+        if scores is None:
+            return network
+        pool = scores.families
+        if self._regrowth:
+            met = obeying_families(self.families(_MOST_POOLED // 10), constraints)
+            pool = joined_families([_smallest(pool), met])
+        if (np.diff(pool.start) == 0).any():
+            return network
+        families, floor = _with_stand_ins(pool)
+        self._pool_seconds = _SECONDS_A_FAMILY * families.size
+        affordable = max(self._pool_seconds, _LEAST_POOL_SECONDS) / sweep_seconds(families)
+        sweeps = int(np.clip(affordable, 3, max(3, self._sweeps)))
+        temperatures = self._temperatures(sweeps)
+        if not self._regrowth:  # Listed scores may be on any scale.
+            spread = (pool.score[pool.best] - floor).mean() * 10 ** self._random.uniform(-3, -1)
+            temperatures *= spread / temperatures[0]
+        annealer = Annealer(families, self.land.watch.stop, int(self._random.integers(2**63)))
+        choice = annealer.improve(_order_of(network), temperatures)[1]
+        self.budget.spend(self._pool_seconds + sweeps * sweep_seconds(families))
+        self._unpooled_seconds = 0.0
+        if (families.score[choice] < floor).any():
+            return network
+        return self._consider(families, choice, network)
+
+    def _consider(self, families: Families, choice: Ints, otherwise: Network) -> Network:
+        score = float(families.score[choice].sum())
+        if score == -np.inf:
+            return otherwise
+        network = tuple(tuple(families.parents_of(family)) for family in choice)
+        self.best.consider(network, score)
+        return network
 
 
-class _Pool:
-    """The families that the search has met."""
+def _order_of(network: Network) -> Ints:
+    return np.array(list(TopologicalSorter(dict(enumerate(network))).static_order()))
 
-    def __init__(self, land: Landscape) -> None:
-        self._land = land
-        self._scores: dict[tuple[int, Members], float] = {}
-        self._explored: set[tuple[int, Members]] = set()
 
-    def explore(self, *networks: Network) -> None:
-        """Note each family and each with a parent less, and the best extensions of them all."""
-        for child, parents in chain.from_iterable(map(enumerate, networks)):
-            for base in (parents, (), *(without(parents, parent) for parent in parents)):
-                if (child, base) not in self._explored and not self._land.watch.stopped:
-                    self._explored.add((child, base))
-                    self._extend(child, base)
-
-    def obeying(self, case: Constraints, network: Network) -> Families:
-        n, width = self._land.n, max(len(parents) for _, parents in self._scores)
-        child = np.array([child for child, _ in self._scores])
-        parents = np.array([[*own, *[n] * (width - len(own))] for _, own in self._scores], np.int64)
-        score = np.array(list(self._scores.values()))
-        families, _ = sorted_families(n, child, parents, score)
-        scored = families.take(families.score > -np.inf)
-        return ListedCandidates(scored, case, self._land.dag(network)).local_scores(case).families
-
-    def _extend(self, child: int, base: Members) -> None:
-        scorer, extras = self._land.scorer, self._land.extras(child, base)
-        own = self._scores[child, base] = scorer.score(child, base)
-        scores = scorer.extended(child, base, extras)
-        for k in np.argsort(-scores, kind="stable")[:_EXTENSIONS]:
-            if scores[k] > own:
-                self._scores[child, joined(base, int(extras[k]))] = scores[k]
+def _spanning_order(gains: Floats) -> Ints:
+    """The order in which Prim's method would add the variables, so each follows a close one."""
+    gains, order = np.maximum(gains, gains.T), np.empty(len(gains), np.int64)
+    nearest = 1e-9 * gains.max(axis=1)
+    for place in range(len(order)):
+        variable = order[place] = nearest.argmax()
+        nearest = np.where(nearest < 0, -1.0, np.maximum(nearest, gains[variable]))
+        nearest[variable] = -1.0
+    return order
 
 
 def _smallest(families: Families) -> Families:
     """Where pruning leaves too many, the search has to find the larger ones as it goes."""
     sizes = families.sizes()
-    return families.take((np.bincount(sizes).cumsum() <= _MOST_FAMILIES)[sizes])
+    return families.take((np.bincount(sizes).cumsum() <= _MOST_POOLED)[sizes])
 
 
-def _case_of(land: Landscape, network: Network) -> Constraints:
+def _with_stand_ins(real: Families) -> tuple[Families, Floats]:
+    """Give each variable an empty parent set, which loses more than all the others can gain.
+
+    Also return each variable's lowest real score.
+    """
+    n, tops, bottoms = real.n, real.score[real.best], real.score[real.worst]
+    scores = bottoms - (tops - bottoms).sum() - 1
+    stand_ins = sorted_families(n, np.arange(n), np.full((n, 1), n), scores)[0]
+    return joined_families([real, stand_ins]), bottoms
+
+
+def _local_constraints(land: Landscape, network: Network) -> Constraints:
     """Constraints on single families, which the network meets, that imply all the knowledge.
 
     They fix its required adjacencies and paths, and fence in the descendants of non-ancestors.
@@ -115,24 +225,3 @@ def _case_of(land: Landscape, network: Network) -> Constraints:
     fences = [Ban(list(everyone - inside), list(inside)) for inside in above]
     bare = replace(constraints, forbidden=~land.useful, adjacent=[], ancestors=[], non_ancestors=[])
     return bare.banning(*fences).requiring(arrows)
-
-
-def _annealed(real: Families, walk: Walk) -> Network | None:
-    """The network of a better order than the walk's, unless that needs a stand-in."""
-    n, random = real.n, walk.random
-    if (np.diff(real.start) == 0).any():
-        return None
-    tops, bottoms = real.score[real.best], real.score[real.worst]
-    spread = float((tops - bottoms).sum())
-    # Each variable needs an empty parent set. A stand-in loses more than all others can gain.
-    stand_ins = sorted_families(n, np.arange(n), np.full((n, 1), n), bottoms - spread - 1)[0]
-    families = joined_families([real, stand_ins])
-    sweeps = np.clip(_WORK // (families.size + n * n // 3), 2, _MOST_SWEEPS)
-    heat = spread / n * 10 ** random.uniform(-3, -1)
-    temperatures = np.append(heat * np.geomspace(1, 0.05, sweeps), [0.0, 0.0])
-    order = np.array(list(TopologicalSorter(dict(enumerate(walk.network))).static_order()))
-    search = OrderSearch(families, walk.land.watch.stop, int(random.integers(2**63)))
-    _, choice = search.improve(order, temperatures)
-    if (families.score[choice] < bottoms).any():
-        return None
-    return tuple(tuple(families.parents_of(family)) for family in choice)

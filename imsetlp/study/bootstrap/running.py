@@ -29,6 +29,9 @@ from imsetlp.study.pools import outcomes, pool_for
 from imsetlp.study.pools.packing import Files
 from imsetlp.study.resampling import Resampler
 
+# Resampling moves the network far more than a longer search of one resample would.
+_EFFORT = 0.1
+
 
 def bootstrap(
     data: object,
@@ -113,7 +116,7 @@ def bootstrap(
 
 
 def _learn(resample: Instance, limits: dict[str, Any]) -> Resample:
-    result = learn(resample.data, **resample.options, **limits)
+    result = learn(resample.data, effort=_EFFORT, **resample.options, **limits)
     return Resample(result.essential_graph, result.status)
 
 

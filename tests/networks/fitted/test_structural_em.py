@@ -12,7 +12,7 @@ from imsetlp.runtime.watch import Watch
 from tests.networks.fitted.examples import with_blanks
 
 
-def search(table, criterion, start, last):
+def search(table, criterion, start):
     return imsetlp.learn(table, score=criterion, max_parents=2, threads=1).dag
 
 
@@ -61,21 +61,35 @@ def test_filled_in_cells_do_not_keep_the_edge_that_filled_them():
     rest = list("pq" * 300)
     data = pd.DataFrame({"a": a + rest + [None] * 600, "b": b + [None] * 600 + rest})
 
-    def joined_at_first(table, criterion, start, last):
-        return search(table, criterion, start, last) if last else imsetlp.DAG({"a": [], "b": ["a"]})
+    def joined(table, criterion, start):
+        return imsetlp.DAG({"a": [], "b": ["a"]})
 
     prior = imsetlp.BDeu(structure_prior=imsetlp.StructurePrior(edge_cost=2))
-    found = structural_em(read_table(data, blanks=True), prior, Watch(), joined_at_first, seed=0)
-    assert not found.dag.arrows and found.settled
+    found = structural_em(read_table(data, blanks=True), prior, Watch(), joined, seed=0)
+    assert not search(found.table, found.criterion, None).arrows and found.settled
 
 
-def test_a_stopped_run_still_makes_its_last_search():
-    random, calls, watch = np.random.default_rng(0), [], Watch()
+def test_a_stopped_run_starts_no_further_round():
+    random, watch = np.random.default_rng(0), Watch()
 
-    def interrupted(table, criterion, start, last):
-        calls.append(last)
+    def interrupted(table, criterion, start):
         watch.halt("interrupted")
-        return search(table, criterion, start, last)
+        return search(table, criterion, start)
 
     found = learnt(with_blanks(chain(random, 100, "cc"), random, 0.2), watch, interrupted)
-    assert (calls, found.rounds, found.settled) == ([False, True], 2, False)
+    assert (found.rounds, found.settled, found.table.blanks) == (2, False, 0)
+
+
+@pytest.mark.parametrize("kinds", ["c" * 8, "m" * 6, "cmmm"])
+def test_learn_uses_incomplete_rows_by_default_and_claims_no_proof(kinds, tmp_path):
+    random = np.random.default_rng(1)
+    data = with_blanks(chain(random, 700, kinds), random, 0.15)
+    result = imsetlp.learn(data, margins=True)
+    assert pairs(result.dag) == set(map(frozenset, itertools.pairwise(data)))
+    assert (result.status, result.bound, result.imputation.exact) == ("unproven", None, True)
+    assert result.imputation.blanks == result.table.blanks == data.isna().to_numpy().sum()
+    assert "filled-in" in result.covers
+    assert result.fit().sample(5, seed=0).shape == (5, len(kinds))
+    assert imsetlp.learn(data, missing="drop").status == "optimal"
+    with pytest.raises(imsetlp.InputError, match="--missing drop"):
+        imsetlp.learn(data, certificate=tmp_path / "proof.json")

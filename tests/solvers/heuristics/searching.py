@@ -1,14 +1,14 @@
 """Running a heuristic through its glue, and keeping all that it offers."""
 
-from imsetlp.answers.heuristic import check_heuristic, search
 from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
+from imsetlp.solvers.heuristics.methods import check_heuristic, search
 
 METHODS = ["hc", "tabu", "ges", "order"]
 
 
 def question_about(data, score=None, max_parents="auto", knowledge=None):
-    return pose(data, score, max_parents, 1, knowledge, on_demand=True)
+    return pose(data, score, max_parents, Watch(), knowledge)
 
 
 def offers(problem, method, seed=0, start=None, watch=None):

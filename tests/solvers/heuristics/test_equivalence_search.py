@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 from imsetlp import DAG, essential_graph, learn
-from imsetlp.answers.heuristic import landscape_of
 from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.heuristics.equivalence import equivalence_search, greedy_phase
 from imsetlp.solvers.heuristics.landscape import Best
+from imsetlp.solvers.heuristics.methods import landscape_of
 from imsetlp.solvers.heuristics.operators import deletions, insertions, turns
 from imsetlp.solvers.heuristics.patterns import Pattern
 from tests.enumeration import all_dags, random_parents

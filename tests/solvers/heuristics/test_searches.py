@@ -13,12 +13,12 @@ import pandas as pd
 import pytest
 
 from imsetlp import DAG, BDeu, InputError, StructurePrior, data_vector, learn
-from imsetlp.answers.heuristic import landscape_of, search
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.heuristics.climbing import climb
 from imsetlp.solvers.heuristics.landscape import Best
+from imsetlp.solvers.heuristics.methods import landscape_of, search
 from imsetlp.solvers.heuristics.moves import Walk
 from tests.enumeration import all_dags, named, random_parents
 from tests.problems import best_by_enumeration, random_scores, random_table, slow_bdeu
@@ -38,7 +38,7 @@ def check_local_optimum(problem, dag):
         with contextlib.suppress(InputError):  # a cycle
             if problem.breach(other := DAG(named(moved, problem.names))) is None:
                 changed = [v for v in range(len(moved)) if moved[v] != network[v]]
-                local = problem._local_score
+                local = problem.local_score
                 gain = sum(local(v, moved[v]) - local(v, network[v]) for v in changed)
                 assert gain < 1e-7, (other, score)
 
@@ -251,5 +251,5 @@ def test_seeds_differ():
     ("method", "shortfall"), [("hc", 300), ("tabu", 300), ("ges", 1e-4), ("order", 1e-4)]
 )
 def test_alarm(corpus, method, shortfall):
-    problem = question_about(corpus / "discrete/alarm_10000.csv", max_parents=3)
+    problem = question_about(corpus / "discrete/alarm_10000.csv", "bdeu", max_parents=3)
     assert -1e-4 < -106038.8494231 - offers(problem, method)[-1][1] < shortfall

@@ -197,7 +197,9 @@ def test_long_names_leave_room_for_the_numbers_on_the_axis():
 
 
 def test_the_heuristics_run_where_the_exact_solver_refuses():
-    exact, climbed = compare(random_table(0, 70), ["exact", "hc"], max_parents=None).rows
+    exact, climbed = compare(
+        random_table(0, 70), ["exact", "hc"], score="k2", max_parents=None
+    ).rows
     assert (exact["status"], climbed["status"]) == ("refused", "heuristic")
     assert climbed["gap_range"] == [0, None]
 

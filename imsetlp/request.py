@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any, get_args
 
 from imsetlp.errors import InputError, check_choice, check_number, check_whole
+from imsetlp.formats import output_extension
 from imsetlp.mip import FormulationName
 from imsetlp.solvers.heuristics import Heuristic
 from imsetlp.solvers.solve import Method
 
 MOST_LISTED = 10_000
+CERTIFICATE_EXTENSIONS = (".json", ".cert")
 _FOLLOW_UPS = ("knowledge_cost", "top", "within", "margins", "posterior")
 
 
@@ -18,10 +20,12 @@ class Request:
     """The settings of `learn` that do not belong to the question. They are checked at once."""
 
     gap: float
+    effort: float
     method: Method | Heuristic
     formulation: FormulationName | None
     solver: str | None
     seed: int
+    restarts: int | None
     knowledge_cost: bool
     top: int | None
     within: float | None
@@ -31,8 +35,15 @@ class Request:
 
     def __post_init__(self) -> None:
         self.gap = check_number("gap", self.gap, least=0)
+        self.effort = check_number("effort", self.effort, above=0)
+        if self.certificate:
+            output_extension(self.certificate, CERTIFICATE_EXTENSIONS)
         self.seed = check_whole("seed", self.seed, least=0)
         check_choice("method", self.method, get_args(Method) + get_args(Heuristic))
+        if self.restarts is not None:
+            self.restarts = check_whole("restarts", self.restarts, least=0)
+            if self.method not in ("hc", "tabu"):
+                raise InputError("--restarts (restarts=) goes with --method hc or tabu")
         if self.top is not None:
             self.top = check_whole("top", self.top, least=1)
             if self.top > MOST_LISTED:
@@ -53,13 +64,16 @@ class Request:
 
     @property
     def follow_ups(self) -> dict[str, Any]:
-        """What is to be worked out once the best network is proven."""
+        """What is to be worked out once the best network is found."""
         asked = {name: getattr(self, name) for name in _FOLLOW_UPS}
         return {name: own for name, own in asked.items() if own is not None and own is not False}
 
     def record(self) -> dict[str, Any]:
         always = {key: getattr(self, key) for key in ("gap", "method", "formulation", "solver")}
-        return always | ({"seed": self.seed} if self.heuristic else {}) | self.follow_ups
+        seed = {"seed": self.seed} if self.heuristic or self.seed else {}
+        effort = {} if self.effort == 1 else {"effort": self.effort}
+        restarts = {} if self.restarts is None else {"restarts": self.restarts}
+        return always | seed | effort | restarts | self.follow_ups
 
     def _settle_programme(self) -> None:
         from imsetlp.mip import formulation_named
@@ -77,11 +91,11 @@ class Request:
         for flag in ("knowledge_cost", "margins", "posterior"):
             if not isinstance(getattr(self, flag), bool):
                 raise InputError(f"{flag} must be True or False, not {getattr(self, flag)!r}")
-        for name in self.follow_ups if self.heuristic or self.gap else ():
-            other = f"--method {self.method}" if self.heuristic else "--gap"
+        if self.follow_ups and (self.heuristic or self.gap):
+            name, other = next(iter(self.follow_ups)), f"--method {self.method}"
             raise InputError(
-                f"--{name.replace('_', '-')} ({name}=) needs the proven optimum, so it does not "
-                f"go with {other}"
+                f"--{name.replace('_', '-')} ({name}=) needs the full search, so it does not "
+                f"go with {other if self.heuristic else '--gap'}"
             )
         if self.certificate and (self.formulation or self.method not in ("auto", "ilp")):
             other = "--formulation or --solver" if self.formulation else f"--method {self.method}"

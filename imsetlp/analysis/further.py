@@ -1,0 +1,71 @@
+"""The answers that follow the best network: runners-up, margins and the posterior.
+
+Each is imported only when it is asked for, to keep the start quick.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from imsetlp.problem import Problem
+from imsetlp.request import Request
+from imsetlp.runtime.watch import Watch
+from imsetlp.scores.candidates import Candidates
+from imsetlp.solvers.best_network import BestNetwork
+from imsetlp.solvers.optimum import Found, Optimum
+
+
+class FurtherAnswers:
+    """What cannot be answered is refused at once. Another thread may ask for the `fields`."""
+
+    def __init__(self, problem: Problem, request: Request, watch: Watch) -> None:
+        self._problem, self._request, self._watch = problem, request, watch
+        self._fields: dict[str, Any] = {}
+        self._ranked: Callable[[], dict[str, Any]] = dict
+        if request.posterior:
+            from imsetlp.analysis.posterior import check_posterior
+
+            check_posterior(problem)
+
+    def fields(self) -> dict[str, Any]:
+        """The result's optional fields, as far as they are known."""
+        return self._fields | self._ranked()
+
+    def work_out(self, search: BestNetwork, optimum: Optimum) -> None:
+        request, watch = self._request, self._watch
+        if watch.stopped or not request.follow_ups:
+            return
+        candidates, covers = search.space()
+        best = optimum.found()
+        if watch.stopped or best is None:
+            return
+        if covers:
+            self._fields["covers"] = covers
+        best = best._replace(bound=best.score)
+        if request.top or request.within is not None:
+            with watch.phase("ranking"), watch.muted():
+                self._rank(candidates, best)
+        if request.margins or request.knowledge_cost:
+            with watch.phase("margins"), watch.muted():
+                self._vary(candidates, best)
+        if request.posterior:
+            from imsetlp.analysis.posterior import posterior
+
+            with watch.phase("posterior"):
+                self._fields["posterior"] = posterior(self._problem, best.dag, watch)
+
+    def _rank(self, candidates: Candidates, best: Found) -> None:
+        from imsetlp.analysis.ranking import Ranking
+
+        ranking = Ranking(self._problem, best, self._request.top, self._request.within)
+        self._ranked = ranking.record
+        ranking.run(candidates, self._watch)
+
+    def _vary(self, candidates: Candidates, best: Found) -> None:
+        from imsetlp.analysis.margins import Variations
+
+        request = self._request
+        variations = Variations(self._problem, candidates, best, request.exact_method, self._watch)
+        if request.knowledge_cost:
+            self._fields["knowledge_cost"] = variations.knowledge_cost()
+        if request.margins:
+            self._fields["margins"] = variations.margins()

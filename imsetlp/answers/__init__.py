@@ -1,1 +1,0 @@
-"""The answers that `learn` can give to a question, one a file."""
