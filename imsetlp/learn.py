@@ -170,6 +170,11 @@ class _Run:
         from imsetlp.solvers.heuristics.methods import check_heuristic, search
 
         request, offer = self._request, self._optimum.offer
+        if request.method == "ges" and self._problem.conditioned:
+            raise InputError(
+                "--method ges (method=) is for independent rows that were only observed; "
+                "choose hc, tabu or order"
+            )
         check_heuristic(self._problem, request.method)
         self._offer(*self._starts)
         start = found.dag if (found := self.found()) else None
@@ -262,6 +267,7 @@ def _fill_blanks(
     from imsetlp.networks.fitted.structural_em import structural_em
     from imsetlp.solvers.heuristics.methods import search
 
+    table.refuse_blanks_in_experiments()
     if request.certificate:
         raise InputError(
             f"{table.source}: it has blanks, and a certificate is checked against complete rows; "

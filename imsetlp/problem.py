@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 import numpy as np
 
 from imsetlp.data import DiscreteColumn, ReadingOptions, Table, read_table
+from imsetlp.data.experiments import targets_in
 from imsetlp.data.files import extension
 from imsetlp.errors import InputError, check_whole, located
 from imsetlp.graphs import DAG
@@ -24,6 +25,7 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.candidates import Candidates, ListedCandidates, ScoredCandidates, obeying
 from imsetlp.scores.catalogue import Score, accepted_by, resolve
+from imsetlp.scores.conditioning import check_has_maximum
 from imsetlp.scores.criterion import Criterion, CriterionRecord, SetFunction
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import check_admits_a_dag, holds_local_scores, read_jkl
@@ -121,6 +123,8 @@ class Problem(ABC):
 
     # Whether the search may end with no proof, once it has done a fixed amount of work.
     budgeted = False
+    # Whether the score is conditional on part of the table, such as values that were set.
+    conditioned = False
 
     def __init__(
         self,
@@ -144,6 +148,16 @@ class Problem(ABC):
     @property
     def score_equivalent(self) -> bool:
         return True
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether equivalent DAGs score alike, where no experiment tells them apart."""
+        return self.score_equivalent
+
+    @cached_property
+    def targets(self) -> list[list[str]]:
+        """The variables that each experiment set."""
+        return targets_in(self.data_record())
 
     @property
     def constant(self) -> tuple[str, ...]:
@@ -248,10 +262,17 @@ class TableProblem(Problem):
         reason = f"{criterion.name} has no arrow from a continuous variable to a discrete one"
         super().__init__(table.names, max_parents, knowledge, watch, Ban(tails, heads, reason))
         self.table, self.criterion, self.budgeted = table, criterion, max_parents == "auto"
+        self.conditioned = criterion is not criterion.plain
+        if self.conditioned and self.limit_in_force is None:
+            check_has_maximum(criterion, table, int(self.constraints.max_parents.max()))
 
     @property
     def score_equivalent(self) -> bool:
         return self.criterion.score_equivalent
+
+    @property
+    def has_classes(self) -> bool:
+        return self.criterion.plain.score_equivalent
 
     @cached_property
     def constant(self) -> tuple[str, ...]:
@@ -311,7 +332,9 @@ class TableProblem(Problem):
     def _set_function(self) -> SetFunction:
         """The criterion, provided that its data vector states the whole problem."""
         criterion = self.criterion
-        if not isinstance(criterion, SetFunction):
+        if self.conditioned:
+            cause = "the table's families are not all scored on the same rows"
+        elif not isinstance(criterion, SetFunction):
             cause = f"{criterion.name} is not score equivalent"
         elif not criterion.score_equivalent:
             cause = "the structure prior favours one direction of an edge"

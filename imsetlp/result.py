@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
@@ -12,11 +12,13 @@ import msgspec
 
 from imsetlp import interop
 from imsetlp.data import Table
+from imsetlp.data.experiments import targets_in
 from imsetlp.data.writing import check_not_input
 from imsetlp.errors import InputError
 from imsetlp.formats import RESULT, json_text, load_json
 from imsetlp.graphs import DAG, EssentialGraph, essential_graph
 from imsetlp.graphs.dag import parent_lists
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.imsets import Imset, standard_imset
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import oriented
@@ -101,15 +103,19 @@ class Result:
 
         Only those that obey the knowledge count, and on mixed data only those with no arrow from
         continuous to discrete. Unless the criterion is score equivalent, the others need not score
-        as well as `dag`.
+        as well as `dag`. After experiments, it is the interventional essential graph.
         """
         given = []
         if self.settings.forbids_arrows:
             kinds = {name: column["kind"] for name, column in self.data["columns"].items()}
             given = [(a, b) for a, b in self.dag.arrows if kinds[a] != kinds[b]]
-        if not self.knowledge:
-            return essential_graph(self.dag, given)
-        return oriented(self.dag, Constraints.of(self.knowledge, self.dag.names), given)
+        observed = essential_graph(self.dag, given)
+        separated = separated_arrows(self.dag, targets_in(self.data))
+        graph = essential_graph(self.dag, given := given + separated) if separated else observed
+        gained = set(graph.arrows) - set(observed.arrows)
+        if self.knowledge:
+            graph = oriented(self.dag, Constraints.of(self.knowledge, self.dag.names), given)
+        return replace(graph, by_experiments=tuple(a for a in graph.arrows if a in gained))
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -167,6 +173,7 @@ class Result:
     def record(self) -> ResultRecord:
         """The typed form of `to_dict`, from which every report is written."""
         parts = ["arrows", "edges", *(["by_knowledge"] if self.knowledge else [])]
+        parts += ["by_experiments"] if "interventions" in self.data else []
         return ResultRecord(
             **RESULT.header(),
             status=self.status,
@@ -270,6 +277,12 @@ class _SavedColumn(TypedDict):
     states: NotRequired[list[str]]
 
 
+class _SavedInterventions(TypedDict):
+    column: str
+    targets: list[list[str]]
+    rows: list[int]
+
+
 class _SavedData(TypedDict):
     """The keys of `data` on which the reports rely."""
 
@@ -278,6 +291,7 @@ class _SavedData(TypedDict):
     columns_left_out: NotRequired[list[str]]
     weights: NotRequired[bool | str]
     notes: NotRequired[list[str]]
+    interventions: NotRequired[_SavedInterventions]
 
 
 def _from_version_1(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,9 +17,9 @@ PAGES = [page for page in MANUAL if ">>>" in page.read_text()]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_in_the_manual(page, tmp_path, monkeypatch, request):
     if page.name == "sachs.md":
-        (tmp_path / "sachs.csv").symlink_to(
-            request.getfixturevalue("corpus") / "discrete/sachs_real.csv"
-        )
+        corpus = request.getfixturevalue("corpus")
+        (tmp_path / "sachs.csv").symlink_to(corpus / "discrete/sachs_real.csv")
+        (tmp_path / "sachs_int.csv").symlink_to(corpus / "published/sachs_interventional.csv")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     text = re.sub(r"(?m)^```.*$", "", page.read_text())

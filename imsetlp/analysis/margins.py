@@ -1,6 +1,7 @@
 """What the best network would lose without each of its edges, and what the knowledge cost."""
 
 from imsetlp.graphs import DAG, Arrow
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import oriented
 from imsetlp.knowledge.witness import ClashError, witness
@@ -32,9 +33,9 @@ class Variations:
     def margins(self) -> list[Margin] | None:
         """None if the watch stops."""
         problem, dag = self._problem, self._best.dag
-        arrows = dag.arrows
+        arrows, given = dag.arrows, separated_arrows(dag, problem.targets)
         compelled = set(
-            oriented(dag, problem.constraints, []).arrows if problem.score_equivalent else arrows
+            oriented(dag, problem.constraints, given).arrows if problem.has_classes else arrows
         )
         margins = self._watch.map(lambda arrow: self._margin(arrow, arrow in compelled), arrows)
         return None if self._watch.stopped else margins

@@ -11,6 +11,7 @@ import numpy as np
 from imsetlp.analysis.summing import DagSpace, DagSum
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.graphs.numbered import Pair, arrows_in
 from imsetlp.problem import Problem
 from imsetlp.result_parts import ArrowProbability, Posterior
@@ -48,6 +49,9 @@ def posterior(problem: Problem, dag: DAG, watch: Watch) -> Posterior | None:
     if watch.stopped:
         return None
     members = _class_of(problem.constraints.parents_in(dag), graphs)
+    for arrow in separated_arrows(dag, problem.targets):  # No member has one of these reversed.
+        tail, head = map(problem.names.index, arrow)
+        members.scores[tail, members.parents[tail] >> head & 1 == 1] = -np.inf
     prior, joint = problem.arrow_scores, DagSum(graphs, watch.stop)
     jobs: list[Callable[[], Any]] = [
         joint.arrow_probabilities,

@@ -11,10 +11,12 @@ import numpy as np
 from imsetlp.analysis.listing.lister import Lister
 from imsetlp.graphs import DAG, Arrow, essential_graph, markov_equivalent
 from imsetlp.graphs.dag import parent_lists
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.subproblems import Subproblem
 from imsetlp.problem import Problem
 from imsetlp.result_parts import EdgeShare, RankedNetwork, RankingSummary
+from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found
@@ -58,7 +60,7 @@ class Ranking:
         best = ceiling = self._best.score + rewards
         if not constraints.local:
             ceiling = Search(scores.families, watch).run("auto", 0.0).bound
-        lister = Lister(scores.families, constraints, self._problem.score_equivalent, watch)
+        lister = Lister(scores.families, constraints, self._groups(), watch)
         depth = min(_FIRST_DEPTH if scores.families.n > _TINY else _BOTTOM, self._within)
         slack = 0.0
         while scores and not watch.stopped:
@@ -95,7 +97,7 @@ class Ranking:
             for found, own, share in zip(networks, evidence, shares, strict=True)
         ]
         ranking = RankingSummary(
-            of="equivalence classes" if problem.score_equivalent else "DAGs",
+            of="equivalence classes" if problem.has_classes else "DAGs",
             complete=complete,
             cap=self._most,
             edge_shares=self._edge_shares(networks, shares),
@@ -107,8 +109,9 @@ class Ranking:
         best = self._best
 
         def repeats(found: Found) -> bool:
-            if self._problem.score_equivalent:
-                return markov_equivalent(found.dag, best.dag)
+            if self._problem.has_classes:
+                fixed = separated_arrows(best.dag, self._problem.targets)
+                return markov_equivalent(found.dag, best.dag) and set(fixed) <= {*found.dag.arrows}
             return found.dag == best.dag
 
         tied = (found for found in listed if found.score >= best.score - 2 * tolerance(best.score))
@@ -117,9 +120,17 @@ class Ranking:
         self.networks = [best, *others][: self._most]
 
     def _compelled_in(self, dag: DAG) -> tuple[Arrow, ...]:
-        if not self._problem.score_equivalent:
+        if not (problem := self._problem).has_classes:
             return dag.arrows
-        return essential_graph(dag, known_arrows(dag, self._problem.constraints)).arrows
+        known = known_arrows(dag, problem.constraints) + separated_arrows(dag, problem.targets)
+        return essential_graph(dag, known).arrows
+
+    def _groups(self) -> Ints | None:
+        """A number for each variable, equal where no experiment parts two. None with no classes."""
+        if not (problem := self._problem).has_classes:
+            return None
+        marks = [[True, *(name in own for own in problem.targets)] for name in problem.names]
+        return np.unique(marks, axis=0, return_inverse=True)[1].ravel()
 
     def _edge_shares(self, networks: list[Found], shares: list[float]) -> list[EdgeShare]:
         present: dict[Arrow, float] = defaultdict(float)

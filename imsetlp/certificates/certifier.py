@@ -145,7 +145,7 @@ def _checker_knows(problem: TableProblem) -> bool:
         restored = criterion_of(whole_record(problem.criterion, problem.table))
     except InputError:
         return False
-    return type(restored) is type(problem.criterion)
+    return type(restored) is type(problem.criterion.plain)
 
 
 def _record_of(problem: Problem) -> written.Question:

@@ -19,6 +19,7 @@ from imsetlp.scores.gaussian.bge import BGe
 
 def whole_record(criterion: Criterion, table: Table) -> dict[str, Any]:
     """The criterion's settings, with the contents of any network, table or matrix among them."""
+    criterion = criterion.plain
     settings = criterion.settings()
     record = {key: value for key, value in settings.items() if not is_not_saved(value)}
     if isinstance(criterion, BDe):

@@ -55,7 +55,10 @@ def digest(source: Source) -> str:
     content: NDArray[Any]
     if isinstance(source, Table):
         about = {name: sorted(states) for name, states in states_in(source).items()}
-        rows = np.rec.fromarrays([*map(_numbers, source.columns), _floats(weights_of(source))])
+        marks = [own.was_set(name) for name in source.names] if (own := source.experiments) else []
+        rows = np.rec.fromarrays(
+            [*map(_numbers, source.columns), _floats(weights_of(source)), *marks]
+        )
         content = np.sort(np.frombuffer(rows, f"V{rows.itemsize}"))
     elif isinstance(source, DataVector):
         about, content = [source.criterion, source.rows], _floats(source.set_values.values)
@@ -157,6 +160,7 @@ def _reading(table: Table) -> dict[str, Any]:
         "states": {name: list(states[name]) for name in ordered if name not in cut},
         "weights": isinstance(weights, str) and weights,
         "weighting": reading.get("weighting"),
+        "interventions": table.experiments and table.experiments.column,
     }
     return options | {option: value for option, value in optional.items() if value}
 

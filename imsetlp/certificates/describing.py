@@ -43,6 +43,7 @@ def _table(table: Table) -> dict[str, str]:
         "unseen states": {c.name: unseen for c in discrete if (unseen := _unseen(c))},
         "left out": reading.get("columns_left_out"),
         "weights": reading.get("weights"),
+        "interventions": table.experiments and table.experiments.record(table.weights),
         "missing": reading.get("missing_values")
         and {key: reading[key] for key in ("missing", "na")},
     }

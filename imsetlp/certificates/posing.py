@@ -21,6 +21,7 @@ from imsetlp.knowledge.statements import Knowledge
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.bounds import BoundedWalk
+from imsetlp.scores.conditioning import conditioned
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.families import Families, LocalScores, joined_families, sorted_families
 from imsetlp.scores.forms import Forms
@@ -62,7 +63,8 @@ class _TableFamilies:
         self, table: Table, criterion: Criterion, constraints: Constraints, certificate: Certificate
     ) -> None:
         self._table, self._n, self._watch = table, len(table.names), Watch(threads=None)
-        self._criterion = criterion = criterion.for_table(read_table(table, criterion.accepts))
+        criterion = criterion.for_table(read_table(table, criterion.accepts))
+        self._criterion = criterion = conditioned(criterion, table)
         self._prior, self._forms = criterion.arrow_scores(table), Forms(table, criterion)
         self._certificate, self._proof = certificate, certificate["proof"]
         self._limit = self._proof.get("max_parents", certificate["question"]["max_parents"])

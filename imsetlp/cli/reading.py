@@ -85,6 +85,11 @@ def reading_options(command: Command) -> Command:
             help="What the weights are.  [default: counts if whole, else relative]",
         ),
         click.option(
+            "--interventions",
+            metavar="NAME",
+            help="The column that names the variables set in each row: a, a+b, or none.",
+        ),
+        click.option(
             "--sample-size",
             type=int,
             metavar="N",

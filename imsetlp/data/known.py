@@ -16,10 +16,12 @@ from imsetlp.data.cleaning import (
     strangers,
     without_labels,
 )
+from imsetlp.data.experiments import Experiments
 from imsetlp.data.labels import number_of, quoted
 from imsetlp.data.options import ReadingOptions, Settings, checked
 from imsetlp.data.selection import (
     as_cases,
+    column_for,
     missing_policy,
     selected,
     under_missing_policy,
@@ -56,7 +58,8 @@ class NewRows:
 
 def inherited(reading: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a table's `reading` that holds for later rows too."""
-    return {key: reading[key] for key in _INHERITED + ("weighting",) * ("weighting" in reading)}
+    optional = [key for key in ("weighting", "interventions") if key in reading]
+    return {key: reading[key] for key in (*_INHERITED, *optional)}
 
 
 def read_known(
@@ -66,13 +69,15 @@ def read_known(
     *,
     blanks: bool = False,
     unseen: Literal["error", "blank"] = "error",
+    experiments: bool = False,
     **options: Unpack[ReadingOptions],
 ) -> NewRows:
     """Code rows against the kinds, states and cut points in `known`, an earlier table's `reading`.
 
     Its `na`, `missing`, column of weights and `weighting` are the defaults. Other columns are
     ignored, and with `partial` known ones may be absent. `blanks` is as in `read_table`. With it,
-    `unseen` can make a blank of each label that is no known state.
+    `unseen` can make a blank of each label that is no known state. Rows in which a variable was
+    set are refused, unless `experiments` says that the caller heeds that.
     """
     settings = checked(options)
     if given := sorted(settings.keys() & KIND_OPTIONS):
@@ -83,6 +88,8 @@ def read_known(
         settings = Settings(skip_rows=0, skip_last=0) | settings
         if data.weights is not None and "weights" not in settings:
             settings |= {"weights": data.weights, "weighting": "counts"}
+        if data.experiments:
+            settings["interventions"] = data.experiments.column
     if known["weights"]:  # A record with no weighting is from when all weights were counts.
         settings.setdefault("weighting", known.get("weighting", "counts"))
     if known["na"] is not None:
@@ -94,7 +101,13 @@ def read_known(
         sheet = source.sheet(settings, thread_count(None), labelled)
         if isinstance(data, Table):
             sheet = replace(sheet, sample_size=data.reading.get("sample_size"))
-        return _rows_of(sheet, name, known, partial, settings, blanks, unseen)
+        new = _rows_of(sheet, name, known, partial, settings, blanks, unseen)
+        if new.table.experiments and new.table.has_interventions and not experiments:
+            raise InputError(
+                f"column {new.table.experiments.column!r} says that variables were set, and only "
+                "learning, scoring and fitting allow for that; keep the rows in which none was set"
+            )
+        return new
     except InputError as error:
         raise InputError(" ".join(f"{name}: {error}".splitlines())) from None
 
@@ -107,7 +120,8 @@ def _has_words(record: Mapping[str, Any]) -> bool:
 
 
 def _frame_of(table: Table) -> dict[str, Any]:
-    return {
+    set_in = {own.column: own.labels()} if (own := table.experiments) else {}
+    return set_in | {
         column.name: np.array([*column.states, None], object)[column.codes]
         if isinstance(column, DiscreteColumn)
         else column.values
@@ -127,6 +141,9 @@ def _rows_of(
     found, records = with_names(sheet.columns), known["columns"]
     if any(cells.name == known["weights"] for cells in found):
         settings.setdefault("weights", known["weights"])
+    if "interventions" in known and any(c.name == known["interventions"]["column"] for c in found):
+        settings.setdefault("interventions", known["interventions"]["column"])
+    set_in = column_for("interventions", found, settings)
     decimal = settings.get("decimal") or sheet.format.get("decimal")
     weights_name, weights = weights_of(found, settings, decimal)
     wanted = [cells for cells in found if cells.name in records]
@@ -165,7 +182,10 @@ def _rows_of(
         **({"sample_size": sheet.sample_size} if sheet.sample_size else {}),
     }
     coded = tuple(_column_of(c, records[c.name], "keep" if blanks else missing) for c in columns)
-    return NewRows(Table(coded, int(kept.sum()), weights, source, reading), kept, strange)
+    # A label may name a variable that these rows lack.
+    names = {*records, *(cells.name for cells in found)}
+    done = Experiments.of(set_in, names, records).at(kept) if set_in else None
+    return NewRows(Table(coded, int(kept.sum()), weights, source, reading, done), kept, strange)
 
 
 def _coded(

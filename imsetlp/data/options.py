@@ -33,6 +33,7 @@ class ReadingOptions(TypedDict, total=False):
     discretize: int | Mapping[Any, Intervals] | None
     weights: str | int | ArrayLike | None
     weighting: Literal["counts", "relative"] | None
+    interventions: str | int | None
     sample_size: int | None
     delimiter: str | None
     decimal: Literal[".", ","] | None
@@ -57,6 +58,7 @@ class Settings(TypedDict, total=False):
     states: dict[str, list[str]]
     weights: str | ArrayLike
     weighting: str
+    interventions: str
     sample_size: int
     delimiter: str
     decimal: str
@@ -170,6 +172,7 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     ),
     "weights": (_weights, "a column name or a number for each row"),
     "weighting": (_one_of("counts", "relative"), "counts or relative"),
+    "interventions": (_text, "a column name"),
     "sample_size": (_at_least(2), "the number of rows behind a matrix, at least 2"),
     "delimiter": (_delimiter, "one character, or comma, semicolon, tab or space"),
     "decimal": (_one_of(".", ","), "'.' or ','"),

@@ -17,11 +17,13 @@ from imsetlp.data.cleaning import (
     without_labels,
 )
 from imsetlp.data.doubts import Doubt, DoubtError, doubt, refusal, settled
+from imsetlp.data.experiments import Experiments
 from imsetlp.data.kinds import are_codes, no_variable
 from imsetlp.data.labels import listed, quoted
 from imsetlp.data.options import Accepts, ReadingOptions, Settings, checked
 from imsetlp.data.selection import (
     as_cases,
+    column_for,
     missing_policy,
     selected,
     under_missing_policy,
@@ -135,8 +137,10 @@ def _table_of(
     rulings, notes = Rulings.of(settings, names), list(sheet.notes)
     decimal = settings.get("decimal") or sheet.format.get("decimal")
     weights_name, weights = weights_of(found, settings, decimal)
+    set_in = column_for("interventions", found, settings)
+    others = {weights_name, *(cells.name for cells in [set_in] if cells)}
 
-    columns = selected(found, settings, weights_name)
+    columns = selected(found, settings, *others)
     columns, na = _cleaned(columns, rulings, settings.get("na"), decimal, notes)
     columns = _variables_among(columns, rulings, settings, weights, notes)
 
@@ -164,7 +168,7 @@ def _table_of(
     reading = {
         "format": sheet.format,
         "columns": records,
-        "columns_left_out": list(in_order(set(names) - {weights_name, *records})),
+        "columns_left_out": list(in_order(set(names) - {*others, *records})),
         "rows_read": sheet.rows,
         "rows_dropped": sheet.rows - rows,
         "na": na,
@@ -178,7 +182,9 @@ def _table_of(
     guessed = sheet.format.get("encoding") == "cp1252" and not settings.get("encoding")
     optional = {"notes": notes, "sample_size": sheet.sample_size, "encoding_guessed": guessed}
     reading |= {key: value for key, value in optional.items() if value}
-    return Table(tuple(column for column, _ in variables), rows, weights, source, reading)
+    experiments = Experiments.of(set_in, names, records).at(kept) if set_in else None
+    coded = tuple(column for column, _ in variables)
+    return Table(coded, rows, weights, source, reading, experiments)
 
 
 def _each(step: Callable[[Cells], Outcome], columns: Iterable[Cells]) -> list[Outcome]:

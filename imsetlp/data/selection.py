@@ -35,6 +35,16 @@ def resolved(option: str, given: Iterable[str], names: Collection[str]) -> list[
     return wanted
 
 
+def column_for(option: str, columns: list[Cells], settings: Settings) -> Cells | None:
+    """The one column that an option names, if it was given."""
+    if (given := settings.get(option)) is None:
+        return None
+    names = resolved(option, [str(given)], [cells.name for cells in columns])
+    if len(found := [cells for cells in columns if cells.name in names]) > 1:
+        raise InputError(f"--{option} ({option}=) takes one column, but {given!r} names several")
+    return found[0]
+
+
 def with_names(columns: list[Cells]) -> list[Cells]:
     """Every column with a name; those with neither a name nor values are gone."""
     named = [
@@ -44,17 +54,17 @@ def with_names(columns: list[Cells]) -> list[Cells]:
     return [cells for cells in named if len(cells.labels) or not _UNNAMED.fullmatch(cells.name)]
 
 
-def selected(columns: list[Cells], settings: Settings, weights: str | None) -> list[Cells]:
-    """The variables, in canonical order."""
+def selected(columns: list[Cells], settings: Settings, *others: str | None) -> list[Cells]:
+    """The variables, in canonical order. The `others` have another use, such as weights."""
     names = dict.fromkeys(cells.name for cells in columns)
     wanted = set(
         resolved("columns", settings["columns"], names) if "columns" in settings else names
     )
-    wanted -= {weights, *resolved("drop", settings.get("drop", []), names)}
+    wanted -= {*others, *resolved("drop", settings.get("drop", []), names)}
     if "columns" not in settings:
         wanted -= {cells.name for cells in columns if cells.name in wanted and _is_index(cells)}
     for name, count in Counter(cells.name for cells in columns).items():
-        if count > 1 and (name in wanted or name == weights):
+        if count > 1 and (name in wanted or name in others):
             raise InputError(f"the name {name!r} is used for {count} columns; rename them")
     if not wanted:
         raise InputError("there are no columns to read")

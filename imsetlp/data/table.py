@@ -1,13 +1,16 @@
 """A table as the rest of the package sees it: checked, coded and in canonical order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from imsetlp.errors import InputError
+
+if TYPE_CHECKING:
+    from imsetlp.data.experiments import Experiments
 
 MOST_BYTES = 2**31
 MOST_COLUMNS = 10_000
@@ -63,6 +66,7 @@ class Table:
     weights: NDArray[np.float64] | None = None
     source: str = "the table"
     reading: dict[str, Any] = field(default_factory=dict)
+    experiments: "Experiments | None" = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -72,6 +76,38 @@ class Table:
     def blanks(self) -> int:
         """The number of blank cells. It is 0 unless the table was read with `blanks=True`."""
         return sum(int(np.count_nonzero(blanks_of(column))) for column in self.columns)
+
+    @property
+    def has_interventions(self) -> bool:
+        """Whether an experiment set a variable in any row."""
+        return self.experiments is not None and bool(self.experiments.codes.any())
+
+    def at(self, rows: NDArray[np.integer]) -> Self:
+        """Some rows, by number. Each category keeps all its states, seen there or not."""
+        columns = tuple(
+            replace(column, codes=column.codes[rows])
+            if isinstance(column, DiscreteColumn)
+            else replace(column, values=column.values[rows])
+            for column in self.columns
+        )
+        return replace(
+            self,
+            columns=columns,
+            rows=len(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            experiments=self.experiments and self.experiments.at(rows),
+        )
+
+    def as_observed(self) -> Self:
+        return replace(self, experiments=None)
+
+    def refuse_blanks_in_experiments(self) -> None:
+        """Filling in blanks would take a value that was set for evidence about its causes."""
+        if self.blanks and self.has_interventions:
+            raise InputError(
+                f"{self.source}: it has blanks, and --interventions (interventions=) needs "
+                "complete rows; give --missing drop (missing='drop'), or --missing level"
+            )
 
     def require_real_rows(self, purpose: str) -> None:
         """Refuse rows that were made up to have the moments of a covariance matrix."""
@@ -83,7 +119,10 @@ class Table:
 
     def record(self) -> dict[str, Any]:
         """Where the table came from and how it was read, for what is saved."""
-        return {"source": self.source, "rows": self.rows, **self.reading}
+        record = {"source": self.source, "rows": self.rows, **self.reading}
+        if self.experiments:
+            record["interventions"] = self.experiments.record(self.weights)
+        return record
 
 
 def check_bytes(size: int) -> None:

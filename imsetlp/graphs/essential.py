@@ -1,6 +1,6 @@
 """From a DAG to the essential graph of its equivalence class, and from open edges back to a DAG."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from imsetlp.errors import InputError
@@ -12,13 +12,15 @@ from imsetlp.names import places
 class EssentialGraph:
     """Compelled `arrows` as (tail, head) and open `edges`, all in the order of `names`.
 
-    `by_knowledge` lists those of the arrows that the data alone would leave open.
+    `by_knowledge` lists those of the arrows that the data alone would leave open, and
+    `by_experiments` those that observation alone would.
     """
 
     names: tuple[str, ...]
     arrows: tuple[Arrow, ...]
     edges: tuple[tuple[str, str], ...]
     by_knowledge: tuple[Arrow, ...] = field(default=(), repr=False)
+    by_experiments: tuple[Arrow, ...] = field(default=(), repr=False)
 
 
 def essential_graph(graph: GraphLike, known: Iterable[Arrow] = ()) -> EssentialGraph:
@@ -46,6 +48,19 @@ def essential_graph(graph: GraphLike, known: Iterable[Arrow] = ()) -> EssentialG
             edges.append(sorted((place[tail], place[head])))
     named_edges = tuple((dag.names[low], dag.names[high]) for low, high in sorted(edges))
     return EssentialGraph(dag.names, tuple(arrows), named_edges)
+
+
+def separated_arrows(graph: GraphLike, targets: Iterable[Collection[str]]) -> list[Arrow]:
+    """The arrows of which some experiment set one end and not the other.
+
+    With these as `known`, `essential_graph` gives the interventional essential graph of Hauser and
+    Bühlmann (2012). `targets` holds the variables that each experiment set.
+
+    >>> separated_arrows({"A": [], "B": ["A"], "C": ["B"]}, [[], ["A", "B"]])
+    [('B', 'C')]
+    """
+    sets = [set(own) for own in targets]
+    return [(a, b) for a, b in as_dag(graph).arrows if any((a in s) != (b in s) for s in sets)]
 
 
 def _compelled_parents(dag: DAG) -> dict[str, set[str]]:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from imsetlp.data.experiments import targets_in
 from imsetlp.graphs import DAG, essential_graph
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.knowledge.constraints import Ban, Constraints
 from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
@@ -41,7 +43,8 @@ def differences(result: ResultRecord, most: int) -> Iterator[tuple[RankedNetwork
 
     def links(parents: dict[str, list[str]]) -> dict[frozenset[str], str]:
         dag = DAG(parents)
-        graph = essential_graph(dag, known_arrows(dag, constraints) if by_class else dag.arrows)
+        known = known_arrows(dag, constraints) + separated_arrows(dag, targets_in(result.data))
+        graph = essential_graph(dag, known if by_class else dag.arrows)
         pairs = [*((*a, True) for a in graph.arrows), *((*e, False) for e in graph.edges)]
         return {frozenset(pair[:2]): link(*pair) for pair in pairs}
 

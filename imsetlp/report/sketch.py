@@ -9,7 +9,7 @@ from imsetlp.graphs import GraphLike, essential_graph
 from imsetlp.result_parts import ResultRecord
 
 # What orients an edge. Nothing orients an open one.
-Kind = Literal["compelled", "knowledge", "criterion", "open"]
+Kind = Literal["compelled", "experiment", "knowledge", "criterion", "open"]
 Measure = Literal["margin", "frequency"]
 
 
@@ -59,13 +59,17 @@ class Sketch:
 
 
 def arrow_kinds(
-    dag: GraphLike, arrows: Iterable[Sequence[str]], by_knowledge: Iterable[Sequence[str]]
+    dag: GraphLike,
+    arrows: Iterable[Sequence[str]],
+    by_knowledge: Iterable[Sequence[str]],
+    by_experiments: Iterable[Sequence[str]],
 ) -> dict[tuple[str, ...], Kind]:
     """What orients each of the `arrows` in the essential graph that a question gives the DAG."""
     # Each group lies within the arrows, and overrules those before it.
     groups: dict[Kind, Iterable[Sequence[str]]] = {
         "criterion": arrows,
         "compelled": essential_graph(dag).arrows,
+        "experiment": by_experiments,
         "knowledge": by_knowledge,
     }
     return {tuple(arrow): kind for kind, group in groups.items() for arrow in group}
@@ -75,7 +79,8 @@ def sketch_of(result: ResultRecord) -> Sketch:
     """A saved result's essential graph. Each open edge has its ends as in the result's DAG."""
     essential, parents = result.essential_graph, result.parents
     otherwise: Kind = "open" if result.settings.score_equivalent else "criterion"
-    kinds = arrow_kinds(parents, essential["arrows"], essential.get("by_knowledge", ()))
+    parts = ("arrows", "by_knowledge", "by_experiments")
+    kinds = arrow_kinds(parents, *(essential.get(part, ()) for part in parts))
     # A margin of None says that no network does without the edge.
     margins = {
         frozenset((m.tail, m.head)): math.inf if m.adjacency is None else m.adjacency

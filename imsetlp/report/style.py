@@ -47,6 +47,7 @@ class Look(NamedTuple):
 # The kinds differ in more than colour, for print in grey.
 LOOKS: dict[Kind, Look] = {
     "compelled": Look("oriented by the data", "#323f4b"),
+    "experiment": Look("oriented by experiment", "#007a5a", hollow=True),
     "knowledge": Look("oriented by knowledge", ORANGE, hollow=True),
     "criterion": Look("oriented by the criterion", "#8a4fa8", dashed=True, hollow=True),
     "open": Look("direction open", BLUE, dashed=True, headed=False),

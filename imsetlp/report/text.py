@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import accumulate
 
 from imsetlp.formats import JsonObject
+from imsetlp.names import in_order
 from imsetlp.report.certainty import certainty
 from imsetlp.report.claims import verdict
 from imsetlp.report.tables import aligned
@@ -102,6 +103,8 @@ def _remarks(result: ResultRecord) -> list[str]:
         remarks.append("Read as Windows-1252, by guess; --encoding (encoding=) names another.")
     if result.settings.forbids_arrows:
         remarks.append("No arrow may lead from a continuous variable to a discrete one.")
+    if "interventions" in result.data:
+        remarks.append(_interventions(result.data["interventions"]))
     if result.imputation:
         remarks.append(_imputation(result.imputation))
     if result.knowledge_cost is not None:
@@ -112,6 +115,14 @@ def _remarks(result: ResultRecord) -> list[str]:
     if result.settings.get("certificate") is False:
         remarks.append("No certificate was written, as scoring did not finish.")
     return remarks
+
+
+def _interventions(record: JsonObject) -> str:
+    rows = sum(n for own, n in zip(record["targets"], record["rows"], strict=True) if own)
+    names = [shown(name) for name in in_order(set().union(*record["targets"]))]
+    if not names:
+        return f"The column {shown(record['column'])} sets no variable in any row."
+    return f"Set by experiment, in {counted(rows, 'row')}: {_some(names)}"
 
 
 def _imputation(imputation: Imputation) -> str:
@@ -128,9 +139,11 @@ def _sections(result: ResultRecord) -> list[tuple[str, list[str]]]:
         f"Arrows that the data{' or that rule' if result.settings.forbids_arrows else ''} orient"
     )
     known = result.essential_graph.get("by_knowledge", [])
+    tested = result.essential_graph.get("by_experiments", [])
     linked = {name for pair in arrows + edges for name in pair}
     return [
-        _arrows(oriented, [arrow for arrow in arrows if arrow not in known], result),
+        _arrows(oriented, [arrow for arrow in arrows if arrow not in known + tested], result),
+        _arrows("Arrows that the experiments orient", tested, result),
         _arrows("Arrows that the knowledge orients", known, result),
         _open_edges(result),
         ("Unconnected", [shown(name) for name in result.parents if name not in linked]),

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, Unpack
 from imsetlp.data import Accepts, ReadingOptions, Table, read_table
 from imsetlp.errors import InputError, check_choice, located
 from imsetlp.scores.columns import with_notes, with_states
+from imsetlp.scores.conditioning import conditioned
 from imsetlp.scores.criterion import NOT_SAVED, REMARKS, Criterion, is_not_saved
 from imsetlp.scores.custom import LocalScore, SetScore, from_function
 from imsetlp.scores.defaults import DefaultScore
@@ -92,13 +93,16 @@ def resolve(table: Table, score: Score) -> tuple[Table, Criterion]:
         if criterion.structure_prior:
             criterion.arrow_scores(table)  # It refuses a name that is not a column.
         criterion = criterion.for_table(table)
-    return with_notes(table, criterion.notes(table)), criterion
+        table = with_notes(table, criterion.notes(table))
+        return table, conditioned(criterion, table)
 
 
 def _chosen(score: Score) -> Criterion | DefaultScore:
     if score is None or isinstance(score, StructurePrior):
         return DefaultScore(structure_prior=score)
-    if isinstance(score, Criterion | DefaultScore):
+    if isinstance(score, Criterion):
+        return score.plain
+    if isinstance(score, DefaultScore):
         return score
     if isinstance(score, type):
         raise InputError(f"score= takes an object such as {score.__name__}(), not its class")

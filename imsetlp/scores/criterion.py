@@ -68,6 +68,11 @@ class Criterion(ABC):
     def predicted_seconds(self, table: Table, max_parents: int) -> float:
         """How long scoring takes, on a fixed scale: it depends on the table and on no machine."""
 
+    @property
+    def plain(self) -> "Criterion":
+        """The criterion as the user knows it, apart from how a table conditions it."""
+        return self
+
     def parentless_scores(self, table: Table) -> Floats:
         """Each variable's score with no parents."""
         return np.array([self.local_score(table, child, []) for child in range(len(table.columns))])
@@ -146,7 +151,7 @@ class CriterionRecord(dict[str, Any]):
         record = cls(criterion.settings())
         if criterion.forbidden_arrows(table).any():
             record["forbidden_arrows"] = "continuous -> discrete"
-        record.criterion = criterion
+        record.criterion = criterion.plain
         return record
 
 

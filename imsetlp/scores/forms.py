@@ -8,12 +8,18 @@ from functools import cached_property
 from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import are_discrete
+from imsetlp.scores.conditioning import OnRowsNotSet, rows_not_set
 from imsetlp.scores.counting.contingency import CellScore, CountedTable, new_contingency
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.counting.tallies import new_indicators
 from imsetlp.scores.criterion import Criterion, SetFunction
 from imsetlp.scores.discrete.dirichlet import BDeu
-from imsetlp.scores.gaussian.regression import Regression, regression_of
+from imsetlp.scores.gaussian.regression import (
+    Regression,
+    Regressions,
+    RegressionsByChild,
+    regression_of,
+)
 from imsetlp.scores.likelihood import AIC, BIC, LogLikelihood
 from imsetlp.scores.neighbours import NeighbourScorer
 
@@ -54,17 +60,24 @@ class Forms:
         return None if counted.score.ess and light else counted
 
     @cached_property
-    def regression(self) -> Regression | None:
+    def regression(self) -> Regressions | None:
         """None also if the columns are nearly collinear."""
-        if not isinstance(self._criterion, SetFunction):
-            return None
-        form = self._criterion.determinant_form(self._table)
-        return None if form is None else regression_of(form)
+        if not isinstance(self._criterion, OnRowsNotSet):
+            return _regression(self._table, self._criterion)
+        parts = rows_not_set(self._table)
+        by_part = {part: _regression(part, self._criterion.plain) for part in set(parts)}
+        found = tuple(own for part in parts if (own := by_part[part]) is not None)
+        return RegressionsByChild(found) if len(found) == len(parts) else None
 
     def neighbour_scorer(self, arrows: Floats) -> NeighbourScorer | None:
         """`arrows[child, parent]` is what the prior adds, or minus infinity if it is forbidden."""
         if self.counted is not None:
             return NeighbourScorer.of_contingency(new_contingency(self.counted), arrows)
-        if self.regression is not None:
+        if isinstance(self.regression, Regression):
             return NeighbourScorer.of_regression(self.regression, arrows)
         return None
+
+
+def _regression(table: Table, criterion: Criterion) -> Regression | None:
+    form = criterion.determinant_form(table) if isinstance(criterion, SetFunction) else None
+    return None if form is None else regression_of(form)

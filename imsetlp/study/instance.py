@@ -75,6 +75,8 @@ def table_digest(table: Table) -> str:
         else:
             labels, cells = [column.name], column.values.tobytes()
         parts += [json.dumps(labels).encode(), cells]
+    if table.experiments:
+        parts.append(json.dumps(table.experiments.labels().tolist()).encode())
     return digest(*parts)
 
 

@@ -49,6 +49,8 @@ class Learner:
         table, criterion = read_and_resolve(data, self.score)
         if table.weights is not None:
             raise InputError("other learners take no weights; give one row for each case")
+        if criterion is not criterion.plain:
+            raise InputError("other learners take only independent rows that were observed")
         constraints = TableProblem(table, criterion, self.max_parents, self.knowledge).constraints
         marks = constraints.forbidden, constraints.required
         arrows = (np.argwhere(own.T).tolist() for own in marks)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from imsetlp.data import Accepts, DiscreteColumn, Table, read_table
+from imsetlp.data import Accepts, Table, read_table
 from imsetlp.data.table import entries_of
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
@@ -32,6 +32,7 @@ class Resampler:
         ones, kept = np.ones(table.rows), np.flatnonzero(weights)
         carried, counts = (weights, ones) if self._fractional else (ones, weights)
         cells = [entries_of(c) for c in table.columns]
+        cells += [table.experiments.codes] if table.experiments else []
         rows = np.column_stack([*cells, carried])[kept]
         as_bytes = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
         _, first, case = np.unique(as_bytes, return_index=True, return_inverse=True)
@@ -66,11 +67,4 @@ def sampled_table(network: Any, rows: int, seed: int, accepts: Accepts) -> Table
 
 
 def _at(table: Table, rows: Ints, weights: Floats | None = None) -> Table:
-    """Each category keeps all its states, drawn or not."""
-    columns = tuple(
-        replace(column, codes=column.codes[rows])
-        if isinstance(column, DiscreteColumn)
-        else replace(column, values=column.values[rows])
-        for column in table.columns
-    )
-    return replace(table, columns=columns, rows=len(rows), weights=weights)
+    return replace(table.at(rows), weights=weights)

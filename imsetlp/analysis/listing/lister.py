@@ -20,12 +20,15 @@ _SECONDS_A_SET = 1e-6
 
 
 class Lister:
-    """`undominated` are the families for a best network. Their cuts serve every list."""
+    """`undominated` are the families for a best network. Their cuts serve every list.
+
+    `groups` is as for `Splitter`.
+    """
 
     def __init__(
-        self, undominated: Families, constraints: Constraints, by_class: bool, watch: Watch
+        self, undominated: Families, constraints: Constraints, groups: Ints | None, watch: Watch
     ) -> None:
-        self._constraints, self._by_class, self._watch = constraints, by_class, watch
+        self._constraints, self._groups, self._watch = constraints, groups, watch
         n = undominated.n
         self._work = _SECONDS_A_SET * 2.0 ** min(n, 60) if n > _FEW_VARIABLES else 0.0
         self._multipliers = blank_cuts(0, n), np.empty(0)
@@ -52,7 +55,7 @@ class Lister:
             diagram = obeying(diagram, prices.families, constraints, stop)
         if not len((arcs := diagram.arcs).tail):
             return []
-        splitter = Splitter(diagram, prices.families, self._by_class)
+        splitter = Splitter(diagram, prices.families, self._groups)
         for pair in constraints.adjacent:
             arcs = splitter.sides(arcs, pair)[0]
         return [np.sort(prices.origin[path]) for path in splitter.best(arcs, most, threshold, stop)]

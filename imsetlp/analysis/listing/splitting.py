@@ -24,13 +24,15 @@ _ROUNDING = 2.0**-46
 class Splitter:
     """Lawler's method for the K best: split the best part in two, and find the best of each half.
 
-    A network is the indices of its families, in any order.
+    A network is the indices of its families, in any order. With no `groups`, each DAG is listed.
+    Otherwise each class is, and the direction of an edge between two groups of variables tells
+    classes apart, as it does after an experiment on one of them.
     """
 
-    def __init__(self, diagram: Diagram, families: Families, by_class: bool) -> None:
+    def __init__(self, diagram: Diagram, families: Families, groups: Ints | None) -> None:
         self._families, self._paths = families, Paths(diagram, families.n)
         self._left = diagram.left.view(np.uint8).reshape(len(diagram.left), -1)
-        self._split = self._on_a_set if by_class else self._on_a_family
+        self._split, self._groups = self._on_a_family if groups is None else self._on_a_set, groups
         self._covered = functools.cache(self._covered_by)
         sizes = families.sizes()
         self._sparseness = -sizes * (sizes + 1) / 2  # minus the number of sets covered
@@ -79,6 +81,21 @@ class Splitter:
         sparsest = self._paths.best(arcs, self._sparseness)
         if sparsest is not None and (lacking := own - self._sets_in(sparsest)):
             return self.sides(arcs, min(lacking, key=_pairs_first))
+        return self._on_a_direction(arcs, known)
+
+    def _on_a_direction(self, arcs: Arcs, known: Ints) -> tuple[Arcs, Arcs] | None:
+        """Among Markov equivalent networks, on an arrow between groups that the known one lacks."""
+        families, groups = self._families, self._groups
+        if groups is None or not groups.any():
+            return None
+        own = {(p, families.child[f]) for f in known.tolist() for p in families.parents_of(f)}
+        for family in np.unique(arcs.family).tolist():
+            head = families.child[family]
+            for tail in families.parents_of(family):
+                if groups[tail] != groups[head] and (tail, head) not in own:
+                    elsewhere = families.child[arcs.family] != head
+                    has = (families.parents[arcs.family] == tail).any(axis=1)
+                    return arcs.take(elsewhere | ~has), arcs.take(elsewhere | has)
         return None
 
     def _on_a_family(self, arcs: Arcs, known: Ints) -> tuple[Arcs, Arcs] | None:

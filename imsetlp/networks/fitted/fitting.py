@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
@@ -14,6 +15,7 @@ from imsetlp.graphs.numbered import numbered_parents
 from imsetlp.interop.graphs import GraphSource
 from imsetlp.interop.tables import with_isolated
 from imsetlp.networks.fitted.averaged import AveragedNetwork, normalised
+from imsetlp.networks.fitted.families import Estimate, Family
 from imsetlp.networks.fitted.imputation import Imputer, filled_at_random, first_estimates
 from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.orientation import best_member
@@ -23,6 +25,7 @@ from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.threads import one_blas_thread
 from imsetlp.scores.catalogue import Score, resolve
 from imsetlp.scores.columns import check_names, with_states
+from imsetlp.scores.conditioning import rows_not_set
 
 
 def fit(
@@ -83,22 +86,31 @@ def _fit_each(
     dags: Sequence[DAG], table: Table, score: Score, source: FittingSource
 ) -> list[FittedNetwork]:
     table.require_real_rows("fitting")
+    table.refuse_blanks_in_experiments()
     random = np.random.default_rng(0)  # The same table always gives the same network.
     filled, criterion = resolve(filled_at_random(table, random), score)
     table = with_states(table, criterion.prior_states())
-    rows, priors, networks = Rows.of(table), Priors(filled, criterion), []
+    rows, priors, networks = Rows.of(table), Priors(filled, criterion.plain), []
     for dag in dags:
         check_names(table, dag)
         with one_blas_thread():
             if source.stands_for_a_class:
-                dag = best_member(dag, priors, rows, source.constraints)
+                dag = best_member(dag, priors, rows, source.constraints_on(dag))
             estimate = priors.estimate(dag)
-            families = first_estimates(dag, estimate, rows, Rows.of(filled))
+            if table.has_interventions:
+                families = _on_rows_not_set(dag, estimate, filled)
+            else:
+                families = first_estimates(dag, estimate, rows, Rows.of(filled))
             if rows.blanks:
                 families = Imputer(families, priors.states, rows, random).posterior(estimate)
-        reading = inherited(filled.reading)
+        reading = inherited(filled.record())
         networks.append(FittedNetwork(dag, families, reading, priors.record(), rows.total))
     return networks
+
+
+def _on_rows_not_set(dag: DAG, estimate: Estimate, table: Table) -> dict[str, Family]:
+    parts, rows_of = dict(zip(table.names, rows_not_set(table), strict=True)), cache(Rows.of)
+    return {name: estimate(name, rows_of(parts[name])) for name in dag.topological_order}
 
 
 def _shares_in(top: Sequence[Mapping[str, Any]]) -> dict[DAG, float]:

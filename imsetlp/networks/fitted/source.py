@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from imsetlp.data import ReadingOptions, Table, read_table
+from imsetlp.data.experiments import targets_in
 from imsetlp.data.known import KIND_OPTIONS, read_known
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
+from imsetlp.graphs.essential import separated_arrows
 from imsetlp.interop.graphs import GraphSource, read_with_record
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
+from imsetlp.names import places
 from imsetlp.scores.catalogue import Score, accepted_by, criterion_from_settings
 
 
@@ -60,10 +63,15 @@ class FittingSource:
         score = self.settings.get("score") or {}
         return bool(self.settings and score.get("score_equivalent", True))
 
-    @property
-    def constraints(self) -> Constraints | None:
+    def constraints_on(self, dag: DAG) -> Constraints | None:
+        """What another member of the DAG's class must obey: the knowledge, and the experiments."""
         knowledge = Knowledge(**self.settings.get("knowledge") or {})
-        return Constraints.of(knowledge, self.dag.names) if knowledge else None
+        place, separated = places(dag.names), separated_arrows(dag, targets_in(self.data))
+        if not (knowledge or separated):
+            return None
+        return Constraints.of(knowledge, dag.names).requiring(
+            (place[a], place[b]) for a, b in separated
+        )
 
 
 def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:
@@ -87,7 +95,7 @@ def _as_before(
         reading = reading | {"weights": earlier["weights"]}
     given = {option: value for option, value in reading.items() if value is not None}
     if given.keys().isdisjoint(KIND_OPTIONS):
-        return read_known(data, earlier, blanks=True, **reading).table, {}
+        return read_known(data, earlier, blanks=True, experiments=True, **reading).table, {}
     defaults = {
         "columns": list(earlier["columns"]),
         "na": earlier["na"],

@@ -30,6 +30,7 @@ from imsetlp.scores.gaussian.regression import (
     SECONDS_A_LOGARITHM,
     SECONDS_A_PRODUCT,
     Regression,
+    Regressions,
     family_score,
 )
 from imsetlp.scores.pruning import tie_margin
@@ -131,8 +132,9 @@ def wanted_cases(constraints: Constraints, arrows: Floats, slack: float) -> list
     ]
 
 
-def price(regression: Regression, prices: ChildPrices, wanted: Wanted, stop: Flags) -> Priced:
+def price(regressions: Regressions, prices: ChildPrices, wanted: Wanted, stop: Flags) -> Priced:
     """The wanted families, as far as the time allows."""
+    regression = regressions.for_child(wanted.child)
     n = len(regression.own)
     free = np.setdiff1d(np.flatnonzero(wanted.arrows > -np.inf), wanted.required)
     nodes = _root(regression, prices, wanted, np.append(wanted.child, free))
@@ -158,7 +160,7 @@ def price(regression: Regression, prices: ChildPrices, wanted: Wanted, stop: Fla
 
 
 def price_in_full(
-    regression: Regression, prices: ChildPrices, wanted: Wanted, stop: Flags
+    regression: Regressions, prices: ChildPrices, wanted: Wanted, stop: Flags
 ) -> Priced:
     """All the wanted families, however long that takes, unless the search is stopped."""
     while not (priced := price(regression, prices, wanted, stop)).finished and not stop[0]:

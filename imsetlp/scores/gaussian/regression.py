@@ -35,12 +35,31 @@ class Regression(NamedTuple):
     growth: float
     rounding: float  # by how much a bound may be wrong
 
+    def for_child(self, child: int) -> "Regression":
+        return self
+
     def saturated_bound(self) -> float:
         """For a likelihood, the fit of a complete graph at the penalty of the empty one."""
         if self.growth or (self.by_size > self.by_size[0]).any():
             return np.inf
         fit = -self.weight * np.linalg.slogdet(self.correlation).logabsdet
         return float(self.own.sum() + len(self.own) * self.by_size[0] + fit + self.rounding)
+
+
+class RegressionsByChild(NamedTuple):
+    """Where each child has its own rows, and so its own correlations."""
+
+    regressions: tuple[Regression, ...]
+
+    def for_child(self, child: int) -> Regression:
+        return self.regressions[child]
+
+    def saturated_bound(self) -> float:
+        """None is known, as the families do not share one determinant."""
+        return np.inf
+
+
+Regressions = Regression | RegressionsByChild
 
 
 def regression_of(form: DeterminantForm) -> Regression | None:

@@ -28,7 +28,7 @@ from imsetlp.study.bootstrap.averaging import Tally, average, tallies
 from imsetlp.study.bootstrap.text import summary
 
 _COLUMNS = ["from", "to", "frequency", "direction", "forward", "backward", "open", "in_result"]
-_GRAPH_PARTS = ("arrows", "edges", "by_knowledge")
+_GRAPH_PARTS = ("arrows", "edges", "by_knowledge", "by_experiments")
 
 
 class Resample(NamedTuple):
@@ -168,7 +168,10 @@ class Bootstrap(EdgeFrequencies):
 
     def _usual_kinds(self, arrows: Iterable[Arrow]) -> list[Kind]:
         """What orients each arrow in the most resamples."""
-        kinds = [arrow_kinds(read_graph(g), g.arrows, g.by_knowledge) for g in self.graphs]
+        kinds = [
+            arrow_kinds(read_graph(g), g.arrows, g.by_knowledge, g.by_experiments)
+            for g in self.graphs
+        ]
         return [mode(kind[arrow] for kind in kinds if arrow in kind) for arrow in arrows]
 
 
@@ -212,6 +215,7 @@ def _encoded(graph: EssentialGraph) -> dict[str, str]:
     return {
         part: " ".join(f"{place[tail]}-{place[head]}" for tail, head in getattr(graph, part))
         for part in _GRAPH_PARTS
+        if part != "by_experiments" or graph.by_experiments
     }
 
 
@@ -220,4 +224,5 @@ def _decoded(entry: JsonObject, names: Sequence[str]) -> EssentialGraph:
         ends = (pair.split("-") for pair in text.split())
         return tuple((names[int(tail)], names[int(head)]) for tail, head in ends)
 
+    entry = {"by_experiments": "", **entry}
     return EssentialGraph(tuple(names), *(pairs(entry[part]) for part in _GRAPH_PARTS))
