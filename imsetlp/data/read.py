@@ -32,7 +32,7 @@ from imsetlp.data.selection import (
     with_names,
 )
 from imsetlp.data.sources import Source
-from imsetlp.data.table import ContinuousColumn, Table
+from imsetlp.data.table import Column, ContinuousColumn, DiscreteColumn, Table
 from imsetlp.data.variables import Coder, Rulings, kind_of
 from imsetlp.errors import InputError
 from imsetlp.names import in_order
@@ -162,6 +162,11 @@ def _table_of(
             f"Whole numbers read as measurements: {listed(whole, _NAMES_IN_A_NOTE)}; "
             "--discrete (discrete=) reads a column as categories."
         )
+    if missing == "keep" and (ticks := [c.name for c, _ in variables if _is_tick(c, counts)]):
+        notes.append(
+            f"Only one state besides blanks, and so no edges: {listed(ticks, _NAMES_IN_A_NOTE)}. "
+            "If a blank means no, --missing level (missing=) makes it a state."
+        )
     if weights is not None:
         notes.append(_weights_note(weighting["weighting"], weighting["weights_total"], weights))
     rows = int(kept.sum())
@@ -185,6 +190,11 @@ def _table_of(
     experiments = Experiments.of(set_in, names, records).at(kept) if set_in else None
     coded = tuple(column for column, _ in variables)
     return Table(coded, rows, weights, source, reading, experiments)
+
+
+def _is_tick(column: Column, blanks: dict[str, int]) -> bool:
+    """Whether the column is like a form's box, which is either ticked or left blank."""
+    return isinstance(column, DiscreteColumn) and len(column.states) == 1 and column.name in blanks
 
 
 def _each(step: Callable[[Cells], Outcome], columns: Iterable[Cells]) -> list[Outcome]:

@@ -119,18 +119,24 @@ def _refuse_missing(columns: list[Cells], counts: dict[str, int]) -> None:
         for cells in columns
         if cells.name in counts
     ]
+    rows, complete = len(columns[0].codes), int(_without_blanks(columns).sum())
     raise doubt(
-        f"empty cells or missing values in {listed(where)}; --missing drop (missing='drop') leaves "
-        "those rows out, --missing level makes missing a state, --drop leaves a column out",
+        f"empty cells or missing values in {listed(where)}, and complete rows are needed here; "
+        f"--missing drop (missing='drop') keeps {complete:,} of {rows:,} rows, --missing level "
+        "makes a blank a state if its column holds categories, and --drop leaves a column out",
         missing="drop",
     )
 
 
-def _complete_rows(columns: list[Cells]) -> NDArray[np.bool_]:
+def _without_blanks(columns: list[Cells]) -> NDArray[np.bool_]:
     complete = np.ones(len(columns[0].codes), dtype=bool)
     for cells in columns:
         complete &= ~cells.empty
-    if not complete.any():
+    return complete
+
+
+def _complete_rows(columns: list[Cells]) -> NDArray[np.bool_]:
+    if not (complete := _without_blanks(columns)).any():
         emptiest = max(columns, key=lambda cells: int(cells.empty.sum()))
         raise InputError(
             f"every row has a missing value, most often in column {emptiest.name!r}; "
