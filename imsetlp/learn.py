@@ -9,6 +9,7 @@ import numpy as np
 
 from imsetlp.analysis.further import FurtherAnswers
 from imsetlp.data import ReadingOptions, Table
+from imsetlp.data.incomplete import incomplete_rows, with_cases_apart
 from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
 _MOST_HISTORY = 200
 # The share of the budget for each search between two fillings of a table's blanks.
 _SHARE_FOR_A_FILLING = 0.02
-_ADVICE_ON_BLANKS = "A proof needs complete rows: --missing drop keeps only those."
 
 
 def learn(
@@ -115,7 +115,9 @@ def learn(
         source = read(data, score, watch.threads, blanks=True, **reading)
     completion = None
     if isinstance(source, Table) and source.blanks:
-        completion = _fill_blanks(source, score, limit, knowledge, request, watch, progress)
+        _check_before_filling(source, score, limit, knowledge, start, request, watch)
+        seconds = _budget(request, watch)
+        completion = fill_blanks(source, score, limit, knowledge, watch, seconds, seed, progress)
         problem: Problem = TableProblem(*completion[:2], limit, knowledge, watch)
     else:
         problem = pose(source, score, limit, watch, knowledge)
@@ -192,12 +194,14 @@ class _Run:
             fields["covers"] = LISTED_SETS
         proved = self._search.proved_limit if self._search else None
         proof = proof_of(status, settings, listed=listed, max_parents=proved)
-        if completion := self._completion:
+        data = problem.data_record()
+        if (completion := self._completion) and table:
+            data["rows"] = table.rows
             counts = {key: getattr(completion, key) for key in ("blanks", "rounds", "settled")}
             fields["imputation"] = Imputation(**counts, exact=found.proven)
             if fields.keys() & {"margins", "top", "posterior"}:
                 fields["covers"] = f"{fields.get('covers', 'all networks')}, on the filled-in table"
-            advice = _ADVICE_ON_BLANKS if status == "unproven" else None
+            advice = _advice_on_blanks(table, status, found.proven)
             found, proof = found._replace(bound=None), proof_of(status, settings, next_step=advice)
         elif isinstance(problem, TableProblem):
             table = problem.table
@@ -206,7 +210,7 @@ class _Run:
             *found,
             proof=proof,
             settings=settings,
-            data=problem.data_record(),
+            data=data,
             seconds=watch.seconds | {"total": watch.elapsed},
             history=_history(found, watch),
             table=table,
@@ -254,35 +258,66 @@ def _budget(request: Request, watch: Watch) -> float:
     return request.effort * SEARCH.seconds if watch.time_limit is None else watch.time_limit
 
 
-def _fill_blanks(
+def _check_before_filling(
     table: Table,
     score: Score,
     max_parents: ParentLimit,
     knowledge: KnowledgeSource,
+    start: GraphSource | None,
     request: Request,
     watch: Watch,
-    progress: Callable[[Progress], object] | None,
+) -> None:
+    """Refuse at once what would be refused after the rounds of EM."""
+    from imsetlp.networks.fitted.imputation import filled_at_random
+
+    if request.certificate:
+        raise InputError(
+            f"{table.source}: it has blanks, and a certificate is checked against complete rows; "
+            "give --missing drop (missing='drop')"
+        )
+    if start is not None or request.posterior:
+        filled = filled_at_random(table, np.random.default_rng(request.seed))
+        problem = pose(filled, score, max_parents, watch, knowledge)
+        FurtherAnswers(problem, request, watch), _start_in(start, problem)
+
+
+def fill_blanks(
+    table: Table,
+    score: Score,
+    max_parents: ParentLimit,
+    knowledge: KnowledgeSource,
+    watch: Watch,
+    seconds: float = SEARCH.seconds,
+    seed: int = 0,
+    progress: Callable[[Progress], object] | None = None,
 ) -> "Completion":
-    """Structural EM. The search over orders serves its rounds, and the full search follows it."""
+    """Structural EM. The search over orders serves its rounds, each for a share of `seconds`."""
     from imsetlp.networks.fitted.structural_em import structural_em
     from imsetlp.solvers.heuristics.methods import search
 
     table.refuse_blanks_in_experiments()
-    if request.certificate:
-        raise InputError(
-            f"{table.source}: it has blanks, and a certificate is checked against complete rows; "
-            "give --missing drop (missing='drop'), or --missing level"
-        )
+    cases, share = with_cases_apart(table), _SHARE_FOR_A_FILLING * seconds
 
     def solve(filled: Table, criterion: Criterion, start: DAG | None) -> DAG:
         problem = TableProblem(filled, criterion, max_parents, knowledge, watch)
         optimum = Optimum(problem.search_constraints, watch)
-        seconds = _SHARE_FOR_A_FILLING * _budget(request, watch)
-        search(problem, "order", request.seed, start, watch, optimum.offer, seconds)
+        search(problem, "order", seed, start, watch, optimum.offer, share)
         return found.dag if (found := optimum.found()) else problem.witness
 
     with watch.phase("filling"), watch.muted():
-        return watch.run(lambda: structural_em(table, score, watch, solve, request.seed), progress)
+        done = watch.run(lambda: structural_em(cases, score, watch, solve, seed), progress)
+    return done._replace(blanks=table.blanks)
+
+
+def _advice_on_blanks(table: Table, status: Status, exact: bool) -> str | None:
+    """What stands in for the usual next step, where that would promise a proof."""
+    if status == "heuristic":
+        return "For an exact last search, leave out --method."
+    if status != "unproven" or not exact:
+        return None
+    complete = table.rows - int(incomplete_rows(table).sum())
+    kept = f"--missing drop keeps {complete:,} of {table.rows:,}" if complete else "there are none"
+    return f"A proof needs complete rows, and {kept}."
 
 
 def _start_in(start: GraphSource | None, problem: Problem) -> DAG | None:
