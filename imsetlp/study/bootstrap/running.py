@@ -8,11 +8,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from imsetlp.data import ReadingOptions
+from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError, check_whole, located
-from imsetlp.learn import learn
-from imsetlp.problem import KnowledgeSource
+from imsetlp.learn import fill_blanks, learn
+from imsetlp.problem import KnowledgeSource, TableProblem, read
 from imsetlp.runtime.processes import Task
+from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.custom import LocalScore, SetScore
 from imsetlp.scores.parent_limit import ParentLimit
@@ -79,13 +80,18 @@ def bootstrap(
     threshold = check_threshold(threshold)
     threads = 1 if threads is None else check_whole("threads", threads, least=1)
     place = pool_for(workers, scheduler, threads)
-    instance, problem = read_instance(
-        data, score, max_parents, knowledge, "the bootstrap", **reading
-    )
+    source = read(data, score, Watch().threads, blanks=True, **reading)
+    if isinstance(source, Table) and source.blanks:
+        table, problem = source, _filled_in(source, score, max_parents, knowledge)
+        whole = Instance(table, score, max_parents, problem.knowledge)
+    else:
+        whole, problem = read_instance(source, score, max_parents, knowledge, "the bootstrap")
+        table = problem.table
+    instance = replace(whole, score=problem.criterion)
     if isinstance(problem.criterion, SetScore | LocalScore):
         raise InputError("a score function does not see the rows, so resampling cannot change it")
     settings = question_record(problem) | {"time_limit": time_limit}
-    digest, resampler, files = table_digest(problem.table), Resampler(problem.table), Files()
+    digest, resampler, files = table_digest(table), Resampler(table), Files()
     earlier = {} if resume is None else _resumed(resume, digest, settings | {"seed": seed})
     learnt = {number: resample for number, resample in earlier.items() if number < resamples}
 
@@ -94,7 +100,7 @@ def bootstrap(
         return Task(files.packed(_learn, resample, {"time_limit": time_limit, "threads": threads}))
 
     with place as pool:
-        result = learn(problem.table, **instance.options, time_limit=time_limit)
+        result = learn(table, **whole.options, time_limit=time_limit)
         if result.status == "interrupted":
             raise KeyboardInterrupt
         tasks = ((number, task(number)) for number in range(resamples) if number not in learnt)
@@ -113,6 +119,16 @@ def bootstrap(
     return Bootstrap(
         result, graphs, statuses, seed, threshold, numbers, resamples, settings, digest
     )
+
+
+def _filled_in(
+    table: Table, score: Score, max_parents: ParentLimit, knowledge: KnowledgeSource
+) -> TableProblem:
+    """The question as `learn` settles it. Each resample then fills in its own blanks."""
+    done = fill_blanks(table, score, max_parents, knowledge, watch := Watch())
+    if watch.reason == "interrupted":
+        raise KeyboardInterrupt
+    return TableProblem(done.table, done.criterion, max_parents, knowledge)
 
 
 def _learn(resample: Instance, limits: dict[str, Any]) -> Resample:

@@ -35,7 +35,9 @@ def _verdict(record: JsonObject) -> list[str]:
         f"{record['optimal']:,} of {done:,} resamples were proved optimal among "
         f"{networks_allowed(settings)} ({settings['score']['name']}, seed {record['seed']})."
     ]
-    if record["optimal"] < done:
+    if record["data"].get("blanks"):
+        lines.append("Each resample fills in its own blanks, and one that has any is not proved.")
+    elif record["optimal"] < done:
         lines.append("The others are not proved, and count with the best network that was found.")
     if done < record.get("requested", done):
         lines.insert(0, f"It was interrupted after {done:,} of {record['requested']:,} resamples.")
