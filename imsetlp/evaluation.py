@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 from imsetlp.data import ReadingOptions, Table
+from imsetlp.data.series import past_of
 from imsetlp.errors import InputError
 from imsetlp.formats import EVALUATION
 from imsetlp.graphs import DAG
@@ -91,6 +92,8 @@ def evaluation_of(table: Table, criterion: Criterion, dag: DAG) -> Evaluation:
     place = places(table.names)
     arrows, forbidden = criterion.arrow_scores(table), criterion.forbidden_arrows(table)
     for tail, head in dag.arrows:
+        if head in past_of(table.reading):
+            raise InputError(f"the arrow {tail!r} -> {head!r} leads into the past")
         if forbidden[place[head], place[tail]]:
             raise InputError(
                 f"the arrow {tail!r} -> {head!r} leads from continuous to discrete, which "

@@ -25,7 +25,7 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.candidates import Candidates, ListedCandidates, ScoredCandidates, obeying
 from imsetlp.scores.catalogue import Score, accepted_by, resolve
-from imsetlp.scores.conditioning import check_has_maximum
+from imsetlp.scores.conditioning import bans_of_time, check_has_maximum
 from imsetlp.scores.criterion import Criterion, CriterionRecord, SetFunction
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import check_admits_a_dag, holds_local_scores, read_jkl
@@ -260,7 +260,8 @@ class TableProblem(Problem):
             np.unique(ends).tolist() for ends in criterion.forbidden_arrows(table).nonzero()
         )
         reason = f"{criterion.name} has no arrow from a continuous variable to a discrete one"
-        super().__init__(table.names, max_parents, knowledge, watch, Ban(tails, heads, reason))
+        bans = Ban(tails, heads, reason), *bans_of_time(table)
+        super().__init__(table.names, max_parents, knowledge, watch, *bans)
         self.table, self.criterion, self.budgeted = table, criterion, max_parents == "auto"
         self.conditioned = criterion is not criterion.plain
         if self.conditioned and self.limit_in_force is None:
@@ -333,7 +334,7 @@ class TableProblem(Problem):
         """The criterion, provided that its data vector states the whole problem."""
         criterion = self.criterion
         if self.conditioned:
-            cause = "the table's families are not all scored on the same rows"
+            cause = "the score is conditional on the past, or on values that were set"
         elif not isinstance(criterion, SetFunction):
             cause = f"{criterion.name} is not score equivalent"
         elif not criterion.score_equivalent:

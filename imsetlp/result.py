@@ -112,7 +112,7 @@ class Result:
         observed = essential_graph(self.dag, given)
         separated = separated_arrows(self.dag, targets_in(self.data))
         graph = essential_graph(self.dag, given := given + separated) if separated else observed
-        gained = set(graph.arrows) - set(observed.arrows)
+        gained = set(graph.arrows) - set(observed.arrows) if "interventions" in self.data else ()
         if self.knowledge:
             graph = oriented(self.dag, Constraints.of(self.knowledge, self.dag.names), given)
         return replace(graph, by_experiments=tuple(a for a in graph.arrows if a in gained))
@@ -283,6 +283,13 @@ class _SavedInterventions(TypedDict):
     rows: list[int]
 
 
+class _SavedLags(TypedDict):
+    order: int
+    time: str | None
+    series: str | None
+    present: list[str]
+
+
 class _SavedData(TypedDict):
     """The keys of `data` on which the reports rely."""
 
@@ -291,6 +298,7 @@ class _SavedData(TypedDict):
     columns_left_out: NotRequired[list[str]]
     weights: NotRequired[bool | str]
     notes: NotRequired[list[str]]
+    lags: NotRequired[_SavedLags]
     interventions: NotRequired[_SavedInterventions]
 
 

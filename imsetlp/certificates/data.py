@@ -14,10 +14,11 @@ from imsetlp.certificates.format import Data, RejectedError, require
 from imsetlp.data import Column, DiscreteColumn, Table, read_table
 from imsetlp.data.files import STANDARD_INPUT, extension
 from imsetlp.data.options import checked
+from imsetlp.data.series import past_of
 from imsetlp.errors import InputError
 from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
-from imsetlp.scores.columns import states_in, weights_of, with_states
+from imsetlp.scores.columns import part_of, states_in, weights_of, with_states
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import holds_local_scores, read_jkl
 from imsetlp.scores.vectors import DataVector
@@ -141,8 +142,10 @@ def _has_weights(record: Data, options: dict[str, Any]) -> bool:
 
 def _reading(table: Table) -> dict[str, Any]:
     """Options that settle each variable, but leave undeclared whole numbers undeclared."""
-    reading, states = table.reading, states_in(table)
-    cut = {name: own["cuts"] for name, own in reading.get("columns", {}).items() if "cuts" in own}
+    reading, past = table.reading, past_of(table.reading)
+    table = part_of(table, [v for v, name in enumerate(table.names) if name not in past])
+    states, records, lags = states_in(table), reading.get("columns", {}), reading.get("lags", {})
+    cut = {name: own["cuts"] for name, own in records.items() if "cuts" in own and name not in past}
     discrete = [c for c in table.columns if isinstance(c, DiscreteColumn)]
     ordered = [column.name for column in discrete if column.ordered]
     options = {
@@ -161,6 +164,9 @@ def _reading(table: Table) -> dict[str, Any]:
         "weights": isinstance(weights, str) and weights,
         "weighting": reading.get("weighting"),
         "interventions": table.experiments and table.experiments.column,
+        "lags": lags.get("order"),
+        "time": lags.get("time"),
+        "series": lags.get("series"),
     }
     return options | {option: value for option, value in optional.items() if value}
 

@@ -44,6 +44,7 @@ def _table(table: Table) -> dict[str, str]:
         "left out": reading.get("columns_left_out"),
         "weights": reading.get("weights"),
         "interventions": table.experiments and table.experiments.record(table.weights),
+        "lags": reading.get("lags"),
         "missing": reading.get("missing_values")
         and {key: reading[key] for key in ("missing", "na")},
     }

@@ -21,7 +21,7 @@ from imsetlp.knowledge.statements import Knowledge
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.bounds import BoundedWalk
-from imsetlp.scores.conditioning import conditioned
+from imsetlp.scores.conditioning import bans_of_time, conditioned
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.families import Families, LocalScores, joined_families, sorted_families
 from imsetlp.scores.forms import Forms
@@ -73,7 +73,7 @@ class _TableFamilies:
             for head, tails in enumerate(criterion.forbidden_arrows(table))
             if tails.any()
         ]
-        self._constraints = constraints.banning(*bans)
+        self._constraints = constraints.banning(*bans, *bans_of_time(table))
 
     def problem(self) -> Problem:
         listing = self._priced if "pricing" in self._proof else self._bounded()

@@ -25,6 +25,7 @@ _COMMANDS = (
     "score",
     "fit",
     "predict",
+    "forecast",
     "sample",
     "compare",
     "bootstrap",

@@ -89,6 +89,9 @@ def reading_options(command: Command) -> Command:
             metavar="NAME",
             help="The column that names the variables set in each row: a, a+b, or none.",
         ),
+        click.option("--lags", type=int, metavar="K", help="Read a time series, K steps back."),
+        click.option("--time", metavar="NAME", help="With --lags: the column of times or dates."),
+        click.option("--series", metavar="NAME", help="With --lags: the column that parts series."),
         click.option(
             "--sample-size",
             type=int,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from imsetlp.data.cells import Cells, recoded
 from imsetlp.data.cleaning import MISSING_WORDS, refuse_compound
+from imsetlp.data.series import past_of
 from imsetlp.errors import InputError
 from imsetlp.names import in_order, nearest_name, places
 
@@ -53,8 +54,12 @@ class Experiments:
 
 
 def targets_in(record: Any) -> list[list[str]]:
-    """The sets of variables that were set together, by a table's record or a network's reading."""
-    return list(record.get("interventions", {}).get("targets", ()))
+    """The sets of variables that were set together, by a table's record or a network's reading.
+
+    The past of a time series counts as one, since the present can no more change it.
+    """
+    past = list(past_of(record))
+    return [past] if past else list(record.get("interventions", {}).get("targets", ()))
 
 
 def _named_by(cells: Cells, code: int, label: str, columns: Collection[str]) -> list[str]:

@@ -34,6 +34,7 @@ _DATE = re.compile(
     r"|\d\d?[- ][A-Z][a-z]{2,8}[- ]\d{2,4}|[A-Z][a-z]{2,8} \d\d?, \d{4})([ T]\d.*)?"
 )
 _KEEP = "--discrete (discrete=) reads it as categories"
+OFFER_OF_LAGS = "--lags 1 (lags=) reads the rows as a time series"
 _DROP = "--drop (drop=) leaves it out"
 
 
@@ -52,7 +53,7 @@ def no_variable(cells: Cells, counts: NDArray[np.float64] | None) -> str | None:
         # Measurements with a unit or a slip among them are all different too.
         if not _nearly_all_differ(cells, counts) or _are_spoilt_numbers(cells):
             return None
-        return "dates" if _are_dates(cells) else "names, identifiers or free text"
+        return "dates" if are_dates(cells) else "names, identifiers or free text"
     if _IDENTIFIER_NAME.fullmatch(cells.name) and _nearly_all_differ(cells, None):
         return "identifiers"
     if (
@@ -134,8 +135,8 @@ def _are_consecutive(cells: Cells) -> bool:
     return len(cells.labels) == len(cells.codes) == span
 
 
-def _are_dates(cells: Cells) -> bool:
-    return len(cells.labels) > 0 and all(map(_DATE.fullmatch, cells.labels))
+def are_dates(cells: Cells) -> bool:
+    return not cells.numeric and len(cells.labels) > 0 and all(map(_DATE.fullmatch, cells.labels))
 
 
 def _doubt_rounded_codes(cells: Cells) -> None:
@@ -152,9 +153,10 @@ def _doubt_rounded_codes(cells: Cells) -> None:
 
 def _doubt_words(cells: Cells) -> None:
     labels = cells.texts()
-    if _are_dates(cells):
+    if are_dates(cells):
         raise doubt(
-            f"column {cells.name!r} holds dates such as {labels[0]!r}; {_DROP}, {_KEEP}",
+            f"column {cells.name!r} holds dates such as {labels[0]!r}; {_DROP}, {_KEEP}, "
+            f"and {OFFER_OF_LAGS}",
             drop=[cells.name],
         )
     _doubt_stray_words(cells)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,9 @@ from imsetlp.data.selection import (
     weights_of,
     with_names,
 )
+from imsetlp.data.series import Timeline, past_of, with_past
 from imsetlp.data.sources import Source
-from imsetlp.data.table import Column, DiscreteColumn, Table
+from imsetlp.data.table import Column, DiscreteColumn, Table, blanks_of
 from imsetlp.data.variables import MISSING_STATE, continuous_column, refuse_infinity
 from imsetlp.errors import InputError
 from imsetlp.runtime.threads import thread_count
@@ -58,7 +59,7 @@ class NewRows:
 
 def inherited(reading: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a table's `reading` that holds for later rows too."""
-    optional = [key for key in ("weighting", "interventions") if key in reading]
+    optional = [key for key in ("weighting", "interventions", "lags") if key in reading]
     return {key: reading[key] for key in (*_INHERITED, *optional)}
 
 
@@ -70,6 +71,7 @@ def read_known(
     blanks: bool = False,
     unseen: Literal["error", "blank"] = "error",
     experiments: bool = False,
+    ending: bool = False,
     **options: Unpack[ReadingOptions],
 ) -> NewRows:
     """Code rows against the kinds, states and cut points in `known`, an earlier table's `reading`.
@@ -78,6 +80,9 @@ def read_known(
     ignored, and with `partial` known ones may be absent. `blanks` is as in `read_table`. With it,
     `unseen` can make a blank of each label that is no known state. Rows in which a variable was
     set are refused, unless `experiments` says that the caller heeds that.
+
+    The rows of a time series are given their past, and those that lack some of it are not kept.
+    With `ending`, the table holds only the last rows of the series instead, from the earliest.
     """
     settings = checked(options)
     if given := sorted(settings.keys() & KIND_OPTIONS):
@@ -101,7 +106,12 @@ def read_known(
         sheet = source.sheet(settings, thread_count(None), labelled)
         if isinstance(data, Table):
             sheet = replace(sheet, sample_size=data.reading.get("sample_size"))
-        new = _rows_of(sheet, name, known, partial, settings, blanks, unseen)
+        if "lags" in known:
+            new = _series_of(sheet, name, known, partial, settings, blanks, unseen, ending)
+        elif given := sorted(settings.keys() & {"lags", "time", "series"}):
+            raise InputError(f"--{given[0]} ({given[0]}=) cannot apply: the network has no past")
+        else:
+            new = _rows_of(sheet, name, known, partial, settings, blanks, unseen)
         if new.table.experiments and new.table.has_interventions and not experiments:
             raise InputError(
                 f"column {new.table.experiments.column!r} says that variables were set, and only "
@@ -186,6 +196,54 @@ def _rows_of(
     names = {*records, *(cells.name for cells in found)}
     done = Experiments.of(set_in, names, records).at(kept) if set_in else None
     return NewRows(Table(coded, int(kept.sum()), weights, source, reading, done), kept, strange)
+
+
+def _series_of(
+    sheet: Sheet,
+    source: str,
+    known: Mapping[str, Any],
+    partial: bool,
+    settings: Settings,
+    blanks: bool,
+    unseen: str,
+    ending: bool,
+) -> NewRows:
+    lags, records, past = known["lags"], known["columns"], past_of(known)
+    if settings.get("lags", lags["order"]) != lags["order"] or "weights" in settings:
+        raise InputError(f"the network has --lags {lags['order']}, and takes no other, nor weights")
+    if not past.keys() <= records.keys():
+        raise InputError("the network is conditional on the past, so it cannot predict that")
+    found = with_names(sheet.columns)
+    if past.keys() <= {cells.name for cells in found} and not ending:  # They are paired already.
+        new = _rows_of(sheet, source, known, partial, settings, blanks, unseen)
+        table, rows = new.table, np.flatnonzero(new.kept)
+    else:
+        named = cast(
+            Settings, {key: lags[key] for key in ("time", "series") if lags[key]} | settings
+        )
+        time, series = (column_for(option, found, named) for option in ("time", "series"))
+        timeline = Timeline.of(
+            sheet.rows, time, series, settings.get("decimal") or sheet.format.get("decimal")
+        )
+        # A variable that is to be predicted has no record of its own, but its past is needed.
+        present = {name: records[own] for own, (name, lag) in past.items() if lag == 1}
+        if partial and settings["missing"] == "drop":
+            settings = settings | {"missing": "keep"}
+        new = _rows_of(
+            sheet, source, {**known, "columns": present}, False, settings, blanks, unseen
+        )
+        if ending:
+            last = timeline.ending(lags["order"], new.kept)
+            return replace(new, table=new.table.at(new.kept.cumsum()[last] - 1))
+        windows = timeline.windows(lags["order"], new.kept)
+        table, rows = with_past(new.table, windows, new.kept), windows[0]
+    whole = ~np.any([blanks_of(c) for c in table.columns if c.name in past], axis=0)
+    if not whole.any():
+        raise InputError("every row has a blank in its past")
+    columns = tuple(column for column in table.columns if column.name in records)
+    reading = table.reading | {"columns": {c.name: records[c.name] for c in columns}, "lags": lags}
+    table = replace(table, columns=columns, reading=reading).at(np.flatnonzero(whole))
+    return NewRows(table, np.isin(np.arange(sheet.rows), rows[whole]), new.unseen)
 
 
 def _coded(

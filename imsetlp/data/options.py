@@ -34,6 +34,9 @@ class ReadingOptions(TypedDict, total=False):
     weights: str | int | ArrayLike | None
     weighting: Literal["counts", "relative"] | None
     interventions: str | int | None
+    lags: int | None
+    time: str | int | None
+    series: str | int | None
     sample_size: int | None
     delimiter: str | None
     decimal: Literal[".", ","] | None
@@ -59,6 +62,9 @@ class Settings(TypedDict, total=False):
     weights: str | ArrayLike
     weighting: str
     interventions: str
+    lags: int
+    time: str
+    series: str
     sample_size: int
     delimiter: str
     decimal: str
@@ -173,6 +179,9 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "weights": (_weights, "a column name or a number for each row"),
     "weighting": (_one_of("counts", "relative"), "counts or relative"),
     "interventions": (_text, "a column name"),
+    "lags": (_at_least(1), "a number of steps back in time, at least 1"),
+    "time": (_text, "a column name"),
+    "series": (_text, "a column name"),
     "sample_size": (_at_least(2), "the number of rows behind a matrix, at least 2"),
     "delimiter": (_delimiter, "one character, or comma, semicolon, tab or space"),
     "decimal": (_one_of(".", ","), "'.' or ','"),

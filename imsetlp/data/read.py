@@ -18,7 +18,7 @@ from imsetlp.data.cleaning import (
 )
 from imsetlp.data.doubts import Doubt, DoubtError, doubt, refusal, settled
 from imsetlp.data.experiments import Experiments
-from imsetlp.data.kinds import are_codes, no_variable
+from imsetlp.data.kinds import OFFER_OF_LAGS, are_codes, are_dates, no_variable
 from imsetlp.data.labels import listed, quoted
 from imsetlp.data.options import Accepts, ReadingOptions, Settings, checked
 from imsetlp.data.selection import (
@@ -31,6 +31,7 @@ from imsetlp.data.selection import (
     weights_of,
     with_names,
 )
+from imsetlp.data.series import as_series
 from imsetlp.data.sources import Source
 from imsetlp.data.table import Column, ContinuousColumn, DiscreteColumn, Table
 from imsetlp.data.variables import Coder, Rulings, kind_of
@@ -138,13 +139,14 @@ def _table_of(
     decimal = settings.get("decimal") or sheet.format.get("decimal")
     weights_name, weights = weights_of(found, settings, decimal)
     set_in = column_for("interventions", found, settings)
-    others = {weights_name, *(cells.name for cells in [set_in] if cells)}
+    time, series = _time_and_series(found, settings)
+    others = {weights_name, *(cells.name for cells in (set_in, time, series) if cells)}
 
     columns = selected(found, settings, *others)
     columns, na = _cleaned(columns, rulings, settings.get("na"), decimal, notes)
     columns = _variables_among(columns, rulings, settings, weights, notes)
 
-    missing = missing_policy(settings.get("missing"), blanks)
+    missing = missing_policy(settings.get("missing"), blanks and "lags" not in settings)
     columns, weights, kept, counts = under_missing_policy(missing, columns, weights)
     if missing == "keep" and (empty := [c.name for c in columns if c.empty.all()]):
         raise doubt(f"there are only blanks in {quoted(empty)}", drop=empty)
@@ -189,7 +191,27 @@ def _table_of(
     reading |= {key: value for key, value in optional.items() if value}
     experiments = Experiments.of(set_in, names, records).at(kept) if set_in else None
     coded = tuple(column for column, _ in variables)
-    return Table(coded, rows, weights, source, reading, experiments)
+    table = Table(coded, rows, weights, source, reading, experiments)
+    if "lags" in settings:
+        return as_series(table, kept, settings["lags"], time, series, decimal)
+    return table
+
+
+def _time_and_series(found: list[Cells], settings: Settings) -> tuple[Cells | None, Cells | None]:
+    """The columns that place the rows. The time is by default the one that holds dates."""
+    time, series = (column_for(option, found, settings) for option in ("time", "series"))
+    if "lags" not in settings:
+        if time or series:
+            raise InputError("--time and --series (time=, series=) need --lags, such as --lags 1")
+    elif time is None:
+        dated = [
+            cells for cells in selected(found, settings) if cells is not series and are_dates(cells)
+        ]
+        if len(dated) > 1:
+            names = quoted([cells.name for cells in dated])
+            raise InputError(f"the columns {names} hold dates; name one with --time (time=)")
+        time = dated[0] if dated else None
+    return time, series
 
 
 def _is_tick(column: Column, blanks: dict[str, int]) -> bool:
@@ -270,6 +292,8 @@ def _variables_among(
         raise doubt(f"{' and '.join(what)}; {advice}", drop=names)
     for held, group in left_out.items():
         notes.append(f"Left out for holding {held}: {listed(group, _NAMES_IN_A_NOTE)}.")
+    if "dates" in left_out and "lags" not in settings:
+        notes.append(f"The rows are taken to be independent; {OFFER_OF_LAGS}.")
     return [cells for cells in columns if cells.name not in names]
 
 

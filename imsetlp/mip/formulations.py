@@ -18,6 +18,11 @@ def check_formulation(name: FormulationName, problem: Problem) -> None:
     Only "standard" can tell so early. The size of the other two depends on how many families
     survive the pruning.
     """
+    if name == "characteristic" and problem.conditioned:
+        raise InputError(
+            "--formulation characteristic (formulation=) needs score-equivalent local scores, "
+            "which --interventions and --lags do not give; choose family"
+        )
     if name == "standard":
         from imsetlp.mip.standard import check_standard_fits
 

@@ -81,6 +81,8 @@ def sketch_of(result: ResultRecord) -> Sketch:
     otherwise: Kind = "open" if result.settings.score_equivalent else "criterion"
     parts = ("arrows", "by_knowledge", "by_experiments")
     kinds = arrow_kinds(parents, *(essential.get(part, ()) for part in parts))
+    if "lags" in result.data:  # Time is part of the data, and of no criterion.
+        kinds = {arrow: "compelled" if own == "criterion" else own for arrow, own in kinds.items()}
     # A margin of None says that no network does without the edge.
     margins = {
         frozenset((m.tail, m.head)): math.inf if m.adjacency is None else m.adjacency

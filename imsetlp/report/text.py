@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from itertools import accumulate
 
+from imsetlp.data.series import past_of
 from imsetlp.formats import JsonObject
 from imsetlp.names import in_order
 from imsetlp.report.certainty import certainty
@@ -140,8 +141,11 @@ def _sections(result: ResultRecord) -> list[tuple[str, list[str]]]:
     )
     known = result.essential_graph.get("by_knowledge", [])
     tested = result.essential_graph.get("by_experiments", [])
-    linked = {name for pair in arrows + edges for name in pair}
+    past = past_of(result.data)
+    linked = {name for pair in arrows + edges for name in pair} | past.keys()
+    lagged, arrows = [a for a in arrows if a[0] in past], [a for a in arrows if a[0] not in past]
     return [
+        _arrows("Arrows from the past", lagged, result),
         _arrows(oriented, [arrow for arrow in arrows if arrow not in known + tested], result),
         _arrows("Arrows that the experiments orient", tested, result),
         _arrows("Arrows that the knowledge orients", known, result),

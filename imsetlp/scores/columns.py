@@ -74,11 +74,14 @@ def named(table: Table, members: Iterable[int]) -> str:
 def check_names(table: Table, dag: DAG) -> None:
     """Refuse a graph whose variables are not exactly the columns."""
     if unknown := in_order(set(dag.names) - set(table.names)):
-        raise InputError(f"{table.source}: the graph has {unknown[0]!r}, which is not a column")
+        hint = "; give the --lags (lags=) with which it was learnt" * ("[t-" in unknown[0])
+        raise InputError(
+            f"{table.source}: the graph has {unknown[0]!r}, which is not a column{hint}"
+        )
     if absent := in_order(set(table.names) - set(dag.names)):
         raise InputError(
             f"{table.source}: the graph lacks the column {absent[0]!r}; "
-            "--drop (drop=) leaves it out"
+            "--drop (drop=) leaves it out, unless it is the column for --interventions"
         )
 
 

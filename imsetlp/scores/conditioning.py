@@ -1,4 +1,4 @@
-"""A criterion that is conditional on part of the table: on the values that experiments set."""
+"""Criteria that are conditional on part of the table: on values that were set, or on the past."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,19 +8,24 @@ from typing import Any
 import numpy as np
 
 from imsetlp.data import Table
+from imsetlp.data.series import past_of
 from imsetlp.errors import InputError, located
-from imsetlp.runtime.arrays import Flags, Floats
+from imsetlp.knowledge.constraints import Ban
+from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.columns import are_discrete, once_per_table, weights_of
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.custom import LocalScore, SetScore
-from imsetlp.scores.extensions import ExtendedScores
+from imsetlp.scores.extensions import ExtendedScores, Members
 from imsetlp.scores.likelihood import PenalisedLikelihood
 from imsetlp.scores.pruning import ScoresOfChild
+from imsetlp.scores.subsets import count_subsets
 
 
 def conditioned(criterion: Criterion, table: Table) -> Criterion:
     """The criterion as it applies to this table. It must be settled for the table already."""
+    if are_past(table).any():
+        return GivenThePast(criterion)
     if not table.has_interventions:
         return criterion
     if isinstance(criterion, SetScore | LocalScore):
@@ -92,6 +97,53 @@ class OnRowsNotSet(_Conditioned):
 
     def numbers_per_set(self, table: Table) -> int:
         return sum(self.base.numbers_per_set(part) for part, _ in _parts(table))
+
+
+@dataclass(frozen=True)
+class GivenThePast(_Conditioned):
+    """The score of the present given the past: a past variable has no parents, and scores 0."""
+
+    def family_scores(self, table: Table, max_parents: int, watch: Watch) -> ScoresOfChild:
+        scores_of, past = self.base.family_scores(table, max_parents, watch), are_past(table)
+
+        def given_the_past(child: int) -> Floats:
+            if not past[child]:
+                return scores_of(child)
+            scores = np.full(count_subsets(len(past) - 1, max_parents), -np.inf)
+            scores[0] = 0.0
+            return scores
+
+        return given_the_past
+
+    def local_score(self, table: Table, child: int, parents: Sequence[int]) -> float:
+        if are_past(table)[child]:
+            return -math.inf if len(parents) else 0.0
+        return self.base.local_score(table, child, parents)
+
+    def extended_scores(self, table: Table, watch: Watch) -> ExtendedScores:
+        scores, past = self.base.extended_scores(table, watch), are_past(table)
+
+        def given_the_past(child: int, parents: Members, extras: Ints) -> Floats:
+            return np.full(len(extras), -np.inf) if past[child] else scores(child, parents, extras)
+
+        return given_the_past
+
+    def predicted_seconds(self, table: Table, max_parents: int) -> float:
+        return self.base.predicted_seconds(table, max_parents)
+
+    def numbers_per_set(self, table: Table) -> int:
+        return self.base.numbers_per_set(table)
+
+
+@once_per_table
+def are_past(table: Table) -> Flags:
+    past = past_of(table.reading)
+    return np.array([name in past for name in table.names], np.bool_)
+
+
+def bans_of_time(table: Table) -> list[Ban]:
+    past = np.flatnonzero(are_past(table)).tolist()
+    return [Ban(range(len(table.columns)), past, "no arrow may lead into the past")] if past else []
 
 
 @once_per_table

@@ -5,10 +5,12 @@ One is BDeu or a likelihood on categories. The other is a Gaussian criterion, as
 
 from functools import cached_property
 
+import numpy as np
+
 from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import are_discrete
-from imsetlp.scores.conditioning import OnRowsNotSet, rows_not_set
+from imsetlp.scores.conditioning import OnRowsNotSet, are_past, rows_not_set
 from imsetlp.scores.counting.contingency import CellScore, CountedTable, new_contingency
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.counting.tallies import new_indicators
@@ -63,7 +65,10 @@ class Forms:
     def regression(self) -> Regressions | None:
         """None also if the columns are nearly collinear."""
         if not isinstance(self._criterion, OnRowsNotSet):
-            return _regression(self._table, self._criterion)
+            if (whole := _regression(self._table, self._criterion.plain)) is None:
+                return None
+            # With no parents, a past variable is to score 0.
+            return whole._replace(own=np.where(are_past(self._table), -whole.by_size[0], whole.own))
         parts = rows_not_set(self._table)
         by_part = {part: _regression(part, self._criterion.plain) for part in set(parts)}
         found = tuple(own for part in parts if (own := by_part[part]) is not None)

@@ -47,8 +47,14 @@ class AveragedNetwork(Predictor):
         return self.networks[0].cases
 
     def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
-        """Independent rows, each from a network drawn by weight. The same seed gives the same."""
+        """Independent rows, each from a network drawn by weight. The same seed gives the same.
+
+        A series comes whole from one network.
+        """
         random = generator(rows, 3 * len(self.names), seed)
+        if "lags" in self.reading:
+            network = self.networks[random.choice(len(self.networks), p=self.weights)]
+            return network.sample(rows, seed=int(random.integers(2**63)))
         counts = random.multinomial(rows, self.weights).tolist()
         parts = [
             network.sample(count, seed=int(random.integers(2**63)))

@@ -4,19 +4,22 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import Any, Self, Unpack, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from imsetlp import interop
+from imsetlp.data import ReadingOptions
 from imsetlp.data.known import inherited
 from imsetlp.data.labels import quoted
+from imsetlp.data.series import past_of
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import FITTED_NETWORK, load_json, output_extension
 from imsetlp.graphs import DAG
 from imsetlp.graphs.dag import parent_lists
+from imsetlp.networks.fitted import dynamic
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
 from imsetlp.networks.fitted.families import Families, Family, family_of, from_version_1, record_of
 from imsetlp.networks.fitted.imputation import Imputer
@@ -52,6 +55,11 @@ class FittedNetwork(Predictor):
     def parents(self) -> Mapping[str, tuple[str, ...]]:
         return self.dag.parents
 
+    @property
+    def _past(self) -> Families:
+        """Of a dynamic network, the families of the variables on which it is conditional."""
+        return {name: self.families[name] for name in past_of(self.reading)}
+
     def table(self, name: str, level: float = 0.95) -> pd.DataFrame:
         """A discrete variable's probabilities, with equal-tailed credible intervals and α + d."""
         family = self.families[name := self._variable(name)]
@@ -73,10 +81,8 @@ class FittedNetwork(Predictor):
 
         Of a table that is too large to build, it gives the cells that have rows.
         """
-        if not 0 < check_number("level", level) < 1:
-            raise InputError(f"level must lie between 0 and 1, not {level!r}")
         family = self.families[name := self._variable(name)]
-        tails = (1 - level) / 2, (1 + level) / 2
+        tails = _tails(level)
         categories = [parent for parent in self.parents[name] if parent in self.states]
         axes: list[tuple[str, Sequence[str]]] = [(own, self.states[own]) for own in categories]
         if isinstance(family, Regressions):
@@ -89,20 +95,43 @@ class FittedNetwork(Predictor):
         return _frame(family.summary(tails), [*axes, (name, self.states[name])], cells)
 
     def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
-        """Independent rows at the fitted parameters. The same seed gives the same rows."""
+        """Independent rows at the fitted parameters, or one series if the network is dynamic.
+
+        The same seed gives the same rows.
+        """
         random = generator(rows, len(self.names), seed)
         columns: dict[str, NDArray[Any]] = {}
-        for name in self.dag.topological_order:
-            columns[name] = self.families[name].draw(columns, rows, random)
-        return pd.DataFrame(
-            {name: self._values(name, columns[name]) for name in self.names}, copy=False
-        )
+        if self._past:
+            columns |= dynamic.unrolled(self, rows, random)
+        else:
+            for name in self.dag.topological_order:
+                columns[name] = self.families[name].draw(columns, rows, random)
+        drawn = (name for name in self.names if name in columns)
+        return pd.DataFrame({name: self._values(name, columns[name]) for name in drawn}, copy=False)
+
+    def forecast(
+        self,
+        history: object,
+        steps: int = 1,
+        *,
+        level: float = 0.95,
+        seed: int = 0,
+        **reading: Unpack[ReadingOptions],
+    ) -> pd.DataFrame:
+        """The steps that follow a series, for a network that was learnt with `lags`.
+
+        For each step, a measurement has a mean and an equal-tailed interval, and a category has
+        the probability of each state. They come from paths drawn at the fitted parameters.
+        """
+        return dynamic.forecast(self, history, steps, _tails(level), seed, reading)
 
     def log_of_each(self, rows: Rows) -> Floats:
-        return log_evidence(self.families, self.states, rows)
+        logs = log_evidence(self.families, self.states, rows)
+        return logs - log_evidence(self._past, self.states, rows) if self._past else logs
 
     def log_of_all(self, rows: Rows) -> float:
-        return math.fsum(family.joint_log_probability(rows) for family in self.families.values())
+        present = (own for name, own in self.families.items() if name not in self._past)
+        return math.fsum(family.joint_log_probability(rows) for family in present)
 
     def conditional(self, target: str, rows: Rows) -> Floats:
         return conditional(self.families, self.states, target, rows)
@@ -198,6 +227,12 @@ class FittedNetwork(Predictor):
         kinds = f"{len(self.states)} discrete and {len(self.names) - len(self.states)} continuous"
         arrows = len(self.dag.arrows)
         return f"<FittedNetwork: {kinds} variables, {arrows} arrows, {self.cases:,.15g} cases>"
+
+
+def _tails(level: float) -> tuple[float, float]:
+    if not 0 < check_number("level", level) < 1:
+        raise InputError(f"level must lie between 0 and 1, not {level!r}")
+    return (1 - level) / 2, (1 + level) / 2
 
 
 def _frame(

@@ -81,6 +81,8 @@ class Predictor(ABC):
         `weights` names a column of counts; without one, each row counts once.
         """
         self._require_discrete("a table of counts")
+        if "lags" in self.reading:
+            raise InputError("the rows of a time series cannot come in whatever order")
         rows = self._read(data, reading)
         if (rows.weights % 1).any():
             raise InputError("the counts in --weights (weights=) must be whole numbers")
