@@ -68,3 +68,5 @@ from .study.runs.running import run_study as run_study
 from .study.suite import write_suite as write_suite
 
 __version__: str
+from .networks.inference.answers import Answer as Answer
+from .networks.inference.answers import Effect as Effect

@@ -24,6 +24,8 @@ _COMMANDS = (
     "verify",
     "score",
     "fit",
+    "query",
+    "effect",
     "predict",
     "forecast",
     "sample",

@@ -9,7 +9,8 @@ import imsetlp
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.options import check_output, output_option, rename_option
 from imsetlp.cli.reading import reading_options
-from imsetlp.report.words import interval, spelt, with_parents
+from imsetlp.cli.tables import estimates_text
+from imsetlp.report.words import with_parents
 
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
@@ -67,10 +68,5 @@ def fit(
 
 
 def _parameters(network: "FittedNetwork", name: str) -> str:
-    frame = network.parameters(name)
-    frame = frame.rename(index=spelt)
-    ends = [interval(*row) for row in frame.iloc[:, :3].to_numpy()]
-    frame = frame.assign(**dict(zip(frame.columns, zip(*ends, strict=True), strict=False)))
-    frame.index.names = [spelt(str(level)) for level in frame.index.names]
     title = f"P({with_parents(name, network.parents[name], '|')})"
-    return f"{title}\n{frame.to_string(float_format='{:.4g}'.format)}"
+    return f"{title}\n{estimates_text(network.parameters(name))}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from imsetlp.cli.options import output_option
-from imsetlp.report.words import spelt
+from imsetlp.report.words import interval, spelt
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,3 +26,12 @@ def write_csv(frame: "pd.DataFrame", output: Path | None) -> None:
     else:
         for block in csv_blocks(frame):
             click.echo(block, nl=False)
+
+
+def estimates_text(frame: "pd.DataFrame") -> str:
+    """A table whose first column holds estimates, rounded to suit `lower` and `upper`, if any."""
+    frame = frame.rename(index=spelt).rename_axis([spelt(str(own)) for own in frame.index.names])
+    if "lower" in frame:
+        rounded = [interval(*row) for row in frame.iloc[:, :3].to_numpy()]
+        frame = frame.assign(**dict(zip(frame.columns, zip(*rounded, strict=True), strict=False)))
+    return frame.to_string(float_format="{:.4g}".format, na_rep="")

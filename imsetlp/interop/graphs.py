@@ -11,11 +11,11 @@ import pandas as pd
 from imsetlp.data.files import contents, decoded, extension
 from imsetlp.data.labels import label_of
 from imsetlp.errors import InputError, located
-from imsetlp.formats import RESULT
-from imsetlp.graphs import DAG, EssentialGraph, GraphLike, as_dag
+from imsetlp.formats import FITTED_NETWORK, RESULT
+from imsetlp.graphs import DAG, Arrow, EssentialGraph, GraphLike, as_dag, essential_graph
 from imsetlp.graphs.edge_tables import rows_by_line
 from imsetlp.interop.objects import foreign_graph
-from imsetlp.interop.partial import extension_of
+from imsetlp.interop.partial import Extension, extension_of
 from imsetlp.interop.tables import from_pairs, from_rows
 from imsetlp.interop.texts import TETRAD_NODES, from_graphml, from_model_string, from_tetrad
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, network_in
@@ -99,10 +99,23 @@ def _from_json(text: str) -> tuple[DAG, dict[str, Any]]:
     parents = _parents_in(record)
     if not isinstance(parents, Mapping) or not all(map(_is_names, parents.values())):
         raise InputError('it needs "parents", with a list of names for each variable')
+    if FITTED_NETWORK.claims(record):
+        return Extension(dag := DAG(parents), saved_open_edges(dag, record)), {}
     if not RESULT.claims(record):
         return DAG(parents), {}
     RESULT.check(record)
     return DAG(parents), record
+
+
+def saved_open_edges(dag: DAG, record: Mapping[str, Any]) -> tuple[Arrow, ...]:
+    """Those of a fitted network. Version 1 does not list them, so it settles no direction."""
+    if "open_edges" not in record:
+        return essential_graph(dag).edges
+    possible = [list(pair) for a, b in dag.arrows for pair in ((a, b), (b, a))]
+    edges = record["open_edges"]
+    if not isinstance(edges, list) or not all(edge in possible for edge in edges):
+        raise InputError("its open edges are damaged")
+    return tuple(map(tuple, edges))
 
 
 def _parents_in(record: Any) -> object:

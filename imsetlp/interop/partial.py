@@ -15,6 +15,14 @@ class NoExtensionError(InputError):
     """A partially directed graph stands for no DAG."""
 
 
+class Extension(DAG):
+    """One DAG of a partially directed graph. It remembers which directions were only chosen."""
+
+    def __init__(self, dag: DAG, open_edges: Iterable[Arrow]) -> None:
+        super().__init__(dag.parents)
+        self.open_edges = tuple(sorted({(min(edge), max(edge)) for edge in open_edges}))
+
+
 def extension_of(nodes: Iterable[object], arrows: Pairs, edges: Pairs = ()) -> DAG:
     """A DAG with these arrows, and the edges turned to make no cycle and no new immorality.
 
@@ -32,7 +40,9 @@ def extension_of(nodes: Iterable[object], arrows: Pairs, edges: Pairs = ()) -> D
     except InputError as cycle:
         raise NoExtensionError(str(cycle)) from None
     open_edges = [(name[one], name[other]) for one, other in edges]
-    return extended(directed, open_edges, _refuse) if open_edges else directed
+    return (
+        Extension(extended(directed, open_edges, _refuse), open_edges) if open_edges else directed
+    )
 
 
 def drawn_dag(names: list[str], is_open: dict[Arrow, bool]) -> DAG:
@@ -46,7 +56,7 @@ def drawn_dag(names: list[str], is_open: dict[Arrow, bool]) -> DAG:
     with suppress(InputError):
         as_written = extension_of(names, arrows | edges)
         if edges.isdisjoint(essential_graph(as_written).arrows):
-            return as_written
+            return Extension(as_written, edges)
     return extension_of(names, arrows, edges)
 
 

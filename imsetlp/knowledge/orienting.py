@@ -6,7 +6,7 @@ obeys and has it reversed.
 """
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -31,6 +31,27 @@ def known_arrows(dag: DAG, constraints: Constraints) -> list[Arrow]:
     place = places(constraints.names)
     fixed = constraints.required | constraints.forbidden.T
     return [(tail, head) for tail, head in dag.arrows if fixed[place[head], place[tail]]]
+
+
+def members_by_parents(
+    dag: DAG, edges: Iterable[Arrow], constraints: Constraints, names: Collection[str]
+) -> Iterator[DAG]:
+    """For each choice of parents that the named variables can have, a DAG of the class with it.
+
+    The class holds the equivalent DAGs that obey and differ from `dag` only on the open `edges`.
+    """
+    members, is_open = _ObeyingMembers(dag, constraints), set(map(frozenset, edges))
+    settled = [arrow for arrow in dag.arrows if frozenset(arrow) not in is_open]
+    choices = [(a, b) for a, b in dag.arrows if {a, b} in is_open and (a in names or b in names)]
+    waiting = [(dag, list[Arrow]())]
+    while waiting:
+        member, chosen = waiting.pop()
+        for one, other in choices[len(chosen) :]:
+            tail, head = (one, other) if one in member.parents[other] else (other, one)
+            if turned := members.having([*settled, *chosen, (head, tail)]):
+                waiting.append((turned, [*chosen, (head, tail)]))
+            chosen = [*chosen, (tail, head)]
+        yield member
 
 
 def _with_irreversible_edges(

@@ -1,5 +1,6 @@
 """What is believed about a category: a Dirichlet for each configuration of its parents."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,8 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from imsetlp.networks.inference.component import shares_of
 from imsetlp.networks.inference.drawing import Columns, configurations, draw_states
 from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.parameters import LEAST_PROBABILITY, Probabilities
 from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats, Ints
 
@@ -39,6 +42,20 @@ class DirichletTable:
 
     def draw(self, columns: Columns, count: int, random: np.random.Generator) -> NDArray[Any]:
         return draw_states(self.probabilities, self.parents, columns, count, random)
+
+    @property
+    def size(self) -> int:
+        return self.alpha.size
+
+    def drawn(self, count: int, random: np.random.Generator | None) -> Probabilities:
+        """So many tables from the posterior or, with no `random`, the mean one."""
+        if not random:
+            return Probabilities(self.child, self.parents, self.probabilities[None])
+        # With a small α a gamma draw rounds to 0. So take Γ(α + 1) · U^(1/α), in logarithms.
+        shape = count, *self.alpha.shape
+        logs = np.log(random.gamma(self.alpha + 1, size=shape))
+        logs -= random.exponential(size=shape) / self.alpha
+        return Probabilities(self.child, self.parents, shares_of(logs).clip(LEAST_PROBABILITY))
 
     def summary(self, tails: tuple[float, float]) -> dict[str, Floats]:
         return _beta_summary(self.alpha, self.alpha.sum(axis=-1, keepdims=True), tails)
@@ -97,6 +114,15 @@ class SparseTable:
         )
         fresh = random.integers(self.shape[-1], size=count)
         return np.where(point < seen, copied, fresh).astype(np.int32)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def drawn(self, count: int, random: np.random.Generator | None) -> Self:
+        """The mean probabilities. The table's `size` keeps anyone from asking for draws."""
+        assert random is None
+        return self
 
     def summary(self, tails: tuple[float, float]) -> dict[str, Floats]:
         """For the `cells` alone."""

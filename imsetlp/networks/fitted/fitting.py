@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Unpack
 
@@ -93,9 +94,10 @@ def _fit_each(
     rows, priors, networks = Rows.of(table), Priors(filled, criterion.plain), []
     for dag in dags:
         check_names(table, dag)
+        open_edges = source.open_edges_of(dag)
         with one_blas_thread():
             if source.stands_for_a_class:
-                dag = best_member(dag, priors, rows, source.constraints_on(dag))
+                dag = best_member(dag, priors, rows, source.constraints_on(dag), open_edges)
             estimate = priors.estimate(dag)
             if table.has_interventions:
                 families = _on_rows_not_set(dag, estimate, filled)
@@ -104,7 +106,8 @@ def _fit_each(
             if rows.blanks:
                 families = Imputer(families, priors.states, rows, random).posterior(estimate)
         reading = inherited(filled.record())
-        networks.append(FittedNetwork(dag, families, reading, priors.record(), rows.total))
+        network = FittedNetwork(dag, families, reading, priors.record(), rows.total)
+        networks.append(replace(network, open_edges=open_edges, knowledge=source.knowledge))
     return networks
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from imsetlp.networks.fitted.design import Design
 from imsetlp.networks.inference.drawing import Columns
+from imsetlp.networks.inference.parameters import DRAW
 from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
@@ -86,10 +87,10 @@ class Logistic:
 
     def probabilities_at(self, columns: Columns) -> Floats:
         """The probability of each state, along a last axis."""
-        return np.exp(self._log_probabilities(self._terms(columns), self.mode))
+        return np.exp(self._log_probabilities(self._terms(columns), self._at(columns)))
 
     def log_probability(self, columns: Columns) -> Floats:
-        logs = self._log_probabilities(self._terms(columns), self.mode)
+        logs = self._log_probabilities(self._terms(columns), self._at(columns))
         logs, codes = np.broadcast_arrays(logs, columns[self.child][..., None])
         return np.take_along_axis(logs, codes[..., :1], axis=-1)[..., 0]
 
@@ -100,12 +101,26 @@ class Logistic:
         return float(likelihood - self._prior_loss(after.mode)[0] + (before - now) / 2)
 
     def draw(self, columns: Columns, count: int, random: np.random.Generator) -> NDArray[Any]:
-        parents = Rows({name: columns[name] for name in self.parents}, np.ones(count))
+        parents = Rows(
+            {k: columns[k] for k in (*self.parents, DRAW) if k in columns}, np.ones(count)
+        )
         codes = []
         for block in parents.blocks(self.arity + self.design.size):
             thresholds = self.probabilities_at(block.columns).cumsum(axis=1)[:, :-1]
             codes.append((random.random((len(block), 1)) >= thresholds).sum(axis=1))
         return np.concatenate(codes, dtype=np.int32)
+
+    @property
+    def size(self) -> int:
+        return len(self.mode)
+
+    def drawn(self, count: int, random: np.random.Generator | None) -> Self:
+        """With so many sets of coefficients from the posterior or, with no `random`, the mode."""
+        if not random:
+            return self
+        roots = np.linalg.cholesky(self.precision, upper=True)
+        offsets = np.linalg.solve(roots, random.standard_normal((*roots.shape[:2], count)))
+        return replace(self, mode=self.mode + offsets.reshape(-1, count).T)
 
     def summary(self, tails: tuple[float, float]) -> dict[str, Floats]:
         """For each state but the first, the intercept and the slopes of its log odds, in own units.
@@ -137,12 +152,20 @@ class Logistic:
         """Sum the last axis over the states, with the share that each has in each slope."""
         return by_state @ self._steps[:, None] if self.ordered else by_state
 
+    def _at(self, columns: Columns) -> Floats:
+        """The coefficients, which after `drawn` differ by row."""
+        return self.mode if self.mode.ndim == 1 else self.mode[columns[DRAW]]
+
     def _terms(self, columns: Columns) -> Floats:
         return (self.design.matrix(columns) - self.centre) / self.unit
 
     def _log_probabilities(self, terms: Floats, coefficients: Floats) -> Floats:
-        effects = terms @ coefficients[self.arity :].reshape(self.design.size, -1)
-        logs = coefficients[: self.arity] + (effects * self._steps if self.ordered else effects)
+        *rows, _ = coefficients.shape
+        slopes = coefficients[..., self.arity :].reshape(*rows, self.design.size, -1)
+        effects = np.einsum("...t,...ts->...s", terms, slopes) if rows else terms @ slopes
+        logs = coefficients[..., : self.arity] + (
+            effects * self._steps if self.ordered else effects
+        )
         logs -= logs.max(axis=-1, keepdims=True)
         return np.asarray(logs - np.log(np.exp(logs).sum(axis=-1, keepdims=True)))
 

@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import islice
 from typing import Any, Self, Unpack, cast
 
 import numpy as np
@@ -13,12 +15,17 @@ from numpy.typing import NDArray
 from imsetlp import interop
 from imsetlp.data import ReadingOptions
 from imsetlp.data.known import inherited
-from imsetlp.data.labels import quoted
+from imsetlp.data.labels import label_of, number_of, quoted
 from imsetlp.data.series import past_of
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import FITTED_NETWORK, load_json, output_extension
-from imsetlp.graphs import DAG
+from imsetlp.graphs import DAG, Arrow
 from imsetlp.graphs.dag import parent_lists
+from imsetlp.graphs.reachability import ancestors
+from imsetlp.interop.graphs import saved_open_edges
+from imsetlp.knowledge.constraints import Constraints
+from imsetlp.knowledge.orienting import members_by_parents
+from imsetlp.knowledge.statements import Knowledge
 from imsetlp.networks.fitted import dynamic
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
 from imsetlp.networks.fitted.families import Families, Family, family_of, from_version_1, record_of
@@ -30,22 +37,35 @@ from imsetlp.networks.fitted.regression import Regressions
 from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
+from imsetlp.networks.inference.answers import Value
+from imsetlp.networks.inference.asking import Askable
+from imsetlp.networks.inference.conditioning import Model
 from imsetlp.networks.inference.drawing import generator
 from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.estimating import Posterior
+from imsetlp.networks.inference.families import Conditional
 from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.threads import one_blas_thread
 
+# Past this many, the answers would fill pages and say only that the effect is unknown.
+_MOST_PARENT_SETS = 256
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedNetwork(Predictor):
-    """A graph with the posterior distribution of its parameters, after `cases` rows."""
+class FittedNetwork(Predictor, Askable):
+    """A graph with the posterior distribution of its parameters, after `cases` rows.
+
+    Of a learnt graph, the `open_edges` may point either way, as far as the `knowledge` allows.
+    """
 
     dag: DAG
     families: Families
     reading: dict[str, Any]
     priors: dict[str, Any]
     cases: float
+    open_edges: tuple[Arrow, ...] = ()
+    knowledge: Knowledge = field(default_factory=Knowledge)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -189,6 +209,8 @@ class FittedNetwork(Predictor):
             **FITTED_NETWORK.header(),
             "cases": self.cases,
             "parents": parent_lists(self.dag),
+            "open_edges": [list(edge) for edge in self.open_edges],
+            "knowledge": self.knowledge.to_dict(),
             "reading": self.reading,
             "priors": self.priors,
             "posterior": {name: record_of(self.families[name]) for name in self.names},
@@ -221,12 +243,48 @@ class FittedNetwork(Predictor):
             saved, parents = record["posterior"][name], dag.parents[name]
             saved = from_version_1(parents, states, saved) if version == 1 else saved
             families[name] = family_of(name, parents, states, saved)
-        return FittedNetwork(dag, families, reading, record["priors"], float(record["cases"]))
+        causal = saved_open_edges(dag, record), Knowledge(**record.get("knowledge", {}))
+        cases = float(record["cases"])
+        return FittedNetwork(dag, families, reading, record["priors"], cases, *causal)
 
     def __repr__(self) -> str:
         kinds = f"{len(self.states)} discrete and {len(self.names) - len(self.states)} continuous"
         arrows = len(self.dag.arrows)
         return f"<FittedNetwork: {kinds} variables, {arrows} arrows, {self.cases:,.15g} cases>"
+
+    def _family(self, name: str) -> Conditional:
+        return self.families[name].drawn(1, None)
+
+    def _posterior(self, names: Collection[str], seed: int) -> Posterior:
+        def draws(count: int) -> Model:
+            @cache
+            def family(name: str) -> Conditional:
+                random = np.random.default_rng([seed, self.names.index(name)])
+                return self.families[name].drawn(count, random)
+
+            return Model(self.dag, self.states, family)
+
+        needed = ancestors(self.parents, {*names}.union(*self.open_edges))
+        return Posterior(draws, sum(self.families[name].size for name in needed))
+
+    def _causal_dags(self, names: Sequence[str]) -> list[DAG]:
+        if all(set(edge).isdisjoint(names) for edge in self.open_edges):
+            return [self.dag]
+        constraints = Constraints.of(self.knowledge, self.names)
+        members = members_by_parents(self.dag, self.open_edges, constraints, names)
+        if len(dags := list(islice(members, _MOST_PARENT_SETS + 1))) > _MOST_PARENT_SETS:
+            raise InputError(
+                f"the data leave over {_MOST_PARENT_SETS} sets of parents open for "
+                f"{quoted(names)}; direct some of the edges with knowledge"
+            )
+        return sorted(dags, key=lambda dag: [(len(dag.parents[n]), dag.parents[n]) for n in names])
+
+    def _value(self, name: str, value: object) -> Value:
+        """A discretised variable also takes a number, for the interval that holds it."""
+        cuts, label = self.reading["columns"][name].get("cuts"), label_of(value)
+        if cuts is None or label in self.states[name] or (number := number_of(label)) is None:
+            return super()._value(name, value)
+        return self.states[name][int(np.searchsorted(cuts, number))]
 
 
 def _tails(level: float) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """The DAG of an equivalence class that suits parameters best."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from imsetlp.graphs import DAG, Arrow, essential_graph
@@ -29,17 +31,26 @@ def categories_first(dag: DAG, states: States, constraints: Constraints | None =
     return _with_arrows(_from_categories(dag, states), dag, constraints)
 
 
-def best_member(dag: DAG, priors: Priors, rows: Rows, constraints: Constraints | None) -> DAG:
+def best_member(
+    dag: DAG,
+    priors: Priors,
+    rows: Rows,
+    constraints: Constraints | None,
+    open_edges: Iterable[Arrow],
+) -> DAG:
     """As `categories_first`, but for the categories that a logistic family predicts clearly better.
 
     Those are outcomes of skewed measurements, which a normal distribution for each group misjudges.
+    Only the `open_edges` are turned.
     """
     states, turned = priors.states, list[Arrow]()
-    dag, preferred = categories_first(dag, states, constraints), _from_categories(dag, states)
+    is_open, preferred = set(map(frozenset, open_edges)), _from_categories(dag, states)
+    fixed = [arrow for arrow in dag.arrows if frozenset(arrow) not in is_open]
+    dag = _with_arrows(preferred, dag, constraints, fixed)
     for name in (name for name in states if len(states[name]) <= _MOST_OUTCOME_STATES):
         if not (inward := [(child, name) for child in dag.children[name] if child not in states]):
             continue
-        other = _with_arrows([*turned, *inward, *preferred], dag, constraints)
+        other = _with_arrows([*turned, *inward, *preferred], dag, constraints, fixed)
         if set(inward).isdisjoint(other.arrows):
             continue
         before, after = (_log_likelihood(name, own, priors, rows) for own in (dag, other))
@@ -72,11 +83,13 @@ def _from_categories(dag: DAG, states: States) -> list[Arrow]:
     return sorted(arrows, key=lambda arrow: -len(states[arrow[0]]))
 
 
-def _with_arrows(wanted: list[Arrow], dag: DAG, constraints: Constraints | None) -> DAG:
-    """An equivalent DAG with each of the wanted arrows that the earlier ones allow."""
+def _with_arrows(
+    wanted: list[Arrow], dag: DAG, constraints: Constraints | None, fixed: Iterable[Arrow] = ()
+) -> DAG:
+    """An equivalent DAG with the `fixed` arrows, and each wanted one that the earlier allow."""
     if set(wanted) <= set(dag.arrows):
         return dag
-    settled = known_arrows(dag, constraints) if constraints else []
+    settled = [*fixed, *(known_arrows(dag, constraints) if constraints else [])]
     for arrow in wanted:
         member = dag if arrow in dag.arrows else _member_with(arrow, dag, settled)
         if member and not (constraints and constraints.breach(member)):

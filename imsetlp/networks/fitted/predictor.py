@@ -134,7 +134,7 @@ class Predictor(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]: ...
 
-    def _variable(self, name: str) -> str:
+    def _variable(self, name: object) -> str:
         if label_of(name) not in self.names:
             raise InputError(f"the network has no variable {name!r}; it has {quoted(self.names)}")
         return label_of(name)

@@ -14,6 +14,7 @@ from imsetlp.errors import InputError
 from imsetlp.networks.fitted.design import Design
 from imsetlp.networks.inference.drawing import Columns, configurations
 from imsetlp.networks.inference.elimination import check_cells
+from imsetlp.networks.inference.parameters import Linear
 from imsetlp.networks.inference.rows import Rows, Scatter, groups_of, scatter_of, triangular_root
 from imsetlp.runtime.arrays import Floats, Ints
 
@@ -42,6 +43,16 @@ class Regressions:
     @property
     def parents(self) -> tuple[str, ...]:
         return self.given + self.design.parents
+
+    @property
+    def categories(self) -> dict[str, int]:
+        """The arity of each discrete parent."""
+        return {**self.design.categories, **dict(zip(self.given, self.arities, strict=True))}
+
+    @property
+    def size(self) -> int:
+        """The numbers in one set of `drawn`."""
+        return math.prod(self.categories.values()) * (self.design.size + 2)
 
     @cached_property
     def slopes(self) -> Floats:
@@ -124,6 +135,31 @@ class Regressions:
             values += slopes[j] * columns[name]
         return values
 
+    def drawn(self, count: int, random: np.random.Generator | None) -> Linear:
+        """So many sets of parameter values from the posterior or, with no `random`, the fitted."""
+        slopes, levels, variances = self.slopes[None], self.mean[None, :, -1], self.noise[None]
+        if random:
+            variances = self._residual / random.chisquare(self.freedom, (count, len(self.freedom)))
+            noise = (
+                random.standard_normal((count, *self.mean.shape)) * np.sqrt(variances)[..., None]
+            )
+            slopes = slopes + (self._whitening[:, :-1, :-1] @ noise[..., :-1, None])[..., 0]
+            levels = levels + noise[..., -1] / np.sqrt(self.alpha_mu)
+        categories = tuple(sorted(self.categories))
+        shape, grid = self._configurations(categories)
+        j = np.broadcast_to(self._groups(grid), math.prod(shape))
+        offsets = (self.design.matrix(grid, self.child) - self.mean[j])[:, :-1]
+        intercepts = levels[:, j] + (slopes[:, j] * offsets).sum(axis=-1)
+        measurements = self.design.measurements
+        places = enumerate(measurements, self.design.size - len(measurements))
+        return Linear(
+            self.child,
+            categories,
+            intercepts.reshape(count, *shape),
+            {name: slopes[:, j, place].reshape(count, *shape) for place, name in places},
+            variances[:, j].reshape(count, *shape),
+        )
+
     def summary(self, categories: Sequence[str], tails: tuple[float, float]) -> dict[str, Floats]:
         """The mean and two quantiles of the intercept, each slope and the residual variance.
 
@@ -132,14 +168,8 @@ class Regressions:
         """
         from scipy.special import gammainccinv, stdtrit
 
-        arity = {**self.design.categories, **dict(zip(self.given, self.arities, strict=True))}
-        shape = [arity[name] for name in categories]
-        check_cells(f"the coefficients of {self.child!r}", [*shape, self.design.size + 2])
+        shape, grid = self._configurations(categories)
         count, first = math.prod(shape), self.design.size - len(self.design.measurements)
-        grid: dict[str, NDArray[Any]] = dict(
-            zip(categories, np.indices(shape).reshape(len(shape), count), strict=True)
-        )
-        grid |= dict.fromkeys((*self.design.measurements, self.child), np.zeros(count))
         j = np.broadcast_to(self._groups(grid), count)
         origin = self.design.matrix(grid, self.child)
         intercepts = self.intercepts[j] + (origin[:, :-1] * self.slopes[j]).sum(axis=1)
@@ -154,6 +184,14 @@ class Regressions:
             ends = terms + errors * stdtrit(freedom, tail)[:, None]
             summary[side] = np.column_stack([ends, variance])
         return summary
+
+    def _configurations(self, categories: Sequence[str]) -> tuple[list[int], Columns]:
+        """The discrete parents' arities, and a row for each configuration. Measurements are 0."""
+        shape = [self.categories[name] for name in categories]
+        check_cells(f"the coefficients of {self.child!r}", [*shape, self.design.size + 2])
+        codes = np.indices(shape).reshape(len(shape), count := math.prod(shape))
+        zeros = dict.fromkeys((*self.design.measurements, self.child), np.zeros(count))
+        return shape, {**dict(zip(categories, codes, strict=True)), **zeros}
 
     def _groups(self, columns: Columns) -> Ints:
         return configurations(columns, self.given, self.arities)

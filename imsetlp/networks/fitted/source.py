@@ -8,10 +8,11 @@ from imsetlp.data import ReadingOptions, Table, read_table
 from imsetlp.data.experiments import targets_in
 from imsetlp.data.known import KIND_OPTIONS, read_known
 from imsetlp.errors import InputError
-from imsetlp.graphs import DAG
+from imsetlp.graphs import DAG, Arrow, essential_graph
 from imsetlp.graphs.essential import separated_arrows
 from imsetlp.interop.graphs import GraphSource, read_with_record
 from imsetlp.knowledge.constraints import Constraints
+from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.names import places
 from imsetlp.scores.catalogue import Score, accepted_by, criterion_from_settings
@@ -27,6 +28,8 @@ class FittingSource:
     top: Sequence[Mapping[str, Any]]
     criterion: Score
     table: Table | None
+    open_edges: tuple[Arrow, ...]
+    knowledge: Knowledge
 
     @property
     def parents(self) -> Mapping[str, tuple[str, ...]]:
@@ -65,13 +68,19 @@ class FittingSource:
 
     def constraints_on(self, dag: DAG) -> Constraints | None:
         """What another member of the DAG's class must obey: the knowledge, and the experiments."""
-        knowledge = Knowledge(**self.settings.get("knowledge") or {})
         place, separated = places(dag.names), separated_arrows(dag, targets_in(self.data))
-        if not (knowledge or separated):
+        if not (self.knowledge or separated):
             return None
-        return Constraints.of(knowledge, dag.names).requiring(
+        return Constraints.of(self.knowledge, dag.names).requiring(
             (place[a], place[b]) for a, b in separated
         )
+
+    def open_edges_of(self, dag: DAG) -> tuple[Arrow, ...]:
+        """Those of the source's own graph, or of one of a result's runners-up."""
+        if set(dag.arrows) == set(self.dag.arrows):
+            return self.open_edges
+        constraints = self.constraints_on(dag)
+        return essential_graph(dag, known_arrows(dag, constraints) if constraints else []).edges
 
 
 def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:
@@ -81,7 +90,15 @@ def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:
     settings, data = (saved.get(key, getattr(graph, key, {})) for key in ("settings", "data"))
     top = saved.get("top", getattr(graph, "top", None)) or ()
     criterion, table = (getattr(graph, key, None) for key in ("criterion", "table"))
-    return FittingSource(dag, settings, data, top, criterion, table)
+    if "essential_graph" in saved:
+        edges = saved["essential_graph"]["edges"]
+    elif settings:
+        edges = cast(Any, graph).essential_graph.edges
+    else:
+        edges = getattr(graph, "open_edges", getattr(dag, "open_edges", ()))
+    known = getattr(graph, "knowledge", None) or Knowledge(**settings.get("knowledge") or {})
+    edges = tuple(map(tuple, edges))
+    return FittingSource(dag, settings, data, top, criterion, table, edges, known)
 
 
 def _as_before(

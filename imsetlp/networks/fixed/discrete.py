@@ -1,6 +1,7 @@
 """A Bayesian network of categorical variables, with fixed probabilities."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
 from imsetlp.graphs.reachability import ancestors
+from imsetlp.networks.inference.asking import Askable
 from imsetlp.networks.inference.drawing import draw_states, frame_of, generator
-from imsetlp.networks.inference.elimination import Factor, eliminate, elimination_order
+from imsetlp.networks.inference.elimination import Factor, contract, elimination_order
+from imsetlp.networks.inference.parameters import Probabilities
 from imsetlp.runtime.arrays import Floats
 
 _ROUNDING = 0.011  # Published tables have as few as two decimals.
 
 
-class DiscreteNetwork:
+class DiscreteNetwork(Askable):
     """`tables[child]` has the axes `(*parents[child], child)`, each in the order of its `states`.
 
     >>> network = DiscreteNetwork(
@@ -27,6 +30,9 @@ class DiscreteNetwork:
     >>> network.marginal(["wet"])
     array([0.875, 0.125])
     """
+
+    dag: DAG
+    states: dict[str, tuple[str, ...]]
 
     def __init__(
         self,
@@ -55,7 +61,7 @@ class DiscreteNetwork:
         factors = [Factor((*self.parents[name], name), self.tables[name]) for name in needed]
         arity: dict[Hashable, int] = {name: len(self.states[name]) for name in needed}
         order, _ = elimination_order([factor.scope for factor in factors], arity, names)
-        return np.asarray(eliminate(factors, order, names))
+        return np.asarray(contract(factors, order, names))
 
     def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
         """Independent rows, as categorical columns. The same seed gives the same rows."""
@@ -69,6 +75,14 @@ class DiscreteNetwork:
 
     def __repr__(self) -> str:
         return f"<DiscreteNetwork: {len(self.names)} variables, {len(self.dag.arrows)} arrows>"
+
+    def _family(self, name: str) -> Probabilities:
+        return self._families[name]
+
+    @cached_property
+    def _families(self) -> dict[str, Probabilities]:
+        tables = self.tables.items()
+        return {name: Probabilities(name, self.parents[name], own[None]) for name, own in tables}
 
     def _checked_table(self, name: str, given: ArrayLike) -> Floats:
         family = (*self.parents[name], name)

@@ -12,13 +12,15 @@ import pandas as pd
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import load_json
 from imsetlp.graphs import DAG
+from imsetlp.networks.inference.asking import Askable
 from imsetlp.networks.inference.drawing import frame_of, generator
+from imsetlp.networks.inference.parameters import Linear
 from imsetlp.runtime.arrays import Floats
 
 INTERCEPT = "(Intercept)"
 
 
-class GaussianNetwork:
+class GaussianNetwork(Askable):
     """Each variable is its intercept, plus `coefficients[child][parent]` · parent, plus noise.
 
     >>> network = GaussianNetwork(
@@ -31,6 +33,9 @@ class GaussianNetwork:
     (array([1., 2.]), [[1.0, 2.0], [2.0, 7.0]])
     """
 
+    dag: DAG
+    states: dict[str, tuple[str, ...]]
+
     def __init__(
         self,
         parents: Mapping[str, Sequence[str]],
@@ -38,7 +43,7 @@ class GaussianNetwork:
         coefficients: Mapping[str, Mapping[str, float]],
         variances: Mapping[str, float],
     ) -> None:
-        self.dag = DAG(parents)
+        self.dag, self.states = DAG(parents), {}
         self.names, self.parents = self.dag.names, dict(self.dag.parents)
         self.intercepts = {
             name: check_number(f"the intercept of {name!r}", intercepts.get(name))
@@ -104,6 +109,11 @@ class GaussianNetwork:
             for parent, coefficient in self.coefficients[name].items():
                 effects[name] += coefficient * effects[parent]
         return np.array(list(effects.values()))
+
+    def _family(self, name: str) -> Linear:
+        slopes = {parent: np.array([own]) for parent, own in self.coefficients[name].items()}
+        intercept, variance = np.array([[self.intercepts[name]], [self.variances[name]]])
+        return Linear(name, (), intercept, slopes, variance)
 
     def _checked_coefficients(self, name: str, given: Mapping[str, float]) -> dict[str, float]:
         if not isinstance(given, Mapping) or set(given) != set(self.parents[name]):

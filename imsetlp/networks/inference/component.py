@@ -41,10 +41,17 @@ class Component:
     """The `unknown` variables, with the `families` in which they occur, parents first."""
 
     def __init__(
-        self, families: Sequence[Conditional], unknown: Sequence[str], states: States
+        self,
+        families: Sequence[Conditional],
+        unknown: Sequence[str],
+        states: States,
+        also_known: Sequence[str] = (),
+        seed: int | None = None,
     ) -> None:
-        self.families, self.unknown, self.states = families, unknown, states
-        self.known = list({name for f in families for name in members(f)}.difference(unknown))
+        """Each `seed` gives an independent estimate of whatever is not exact."""
+        self.families, self.unknown, self.states, self._seed = families, unknown, states, seed
+        present = {name for family in families for name in members(family)}.difference(unknown)
+        self.known = [*present, *also_known]
         self._arity = {name: len(states[name]) for name in unknown if name in states}
         self._measurements = [name for name in unknown if name not in states]
         linked = [f for f in families if not set(members(f)).isdisjoint(self._measurements)]
@@ -70,13 +77,24 @@ class Component:
         place, answers = self._measurements.index(name), []
         if cells > MOST_CELLS:
             draws = map(self._weighted_draws, rows.each())
-            return np.concatenate([_mixed(w[None], x[name][None], np.zeros(1)) for x, w in draws])
+            return np.concatenate(
+                [mixed_moments(w[None], x[name][None], np.zeros(1)) for x, w in draws]
+            )
         for block in rows.blocks(cells):
             logs, means, variances = self._integrated(block, place)
             answers.append(
-                _mixed(self._eliminated(block, logs, order, self._switches), means, variances)
+                mixed_moments(
+                    self._eliminated(block, logs, order, self._switches), means, variances
+                )
             )
         return np.concatenate(answers)
+
+    def effort(self, kept: Sequence[str], moments: bool) -> tuple[bool, int]:
+        """Whether `log_table`, and if asked `moments`, are exact, and about a row's cells."""
+        cells = max(self._plan(kept)[1], self._plan(self._switches)[1] if moments else 0)
+        if cells > MOST_CELLS:
+            return False, _DRAWS * len(self.families)
+        return not self._logistic, cells + len(self.families)
 
     def redraw(self, rows: Rows, random: np.random.Generator) -> dict[str, NDArray[Any]]:
         """A step of Gibbs sampling, from the values that `rows` holds for the unknown variables.
@@ -145,7 +163,7 @@ class Component:
             for scope, values in logs
         ]
         axes: list[Hashable] = [_ROW, *kept]
-        table = eliminate(factors, order, axes, logarithms=True)
+        table = eliminate(factors, order, axes)
         return np.broadcast_to(table, (len(block), *table.shape[1:]))
 
     def _normal(self, columns: Columns) -> _Normal:
@@ -170,7 +188,9 @@ class Component:
         logs, means, root, gain = self._normal(grid)
         mean, variance = means[..., place or 0], (root[..., place or 0, :] ** 2).sum(axis=-1)
         if self._logistic:
-            points = means[..., None] + root @ _normal_points(len(self._measurements))
+            points = means[..., None] + root @ normal_points(
+                len(self._measurements), _POINTS, self._seed
+            )
             columns = {name: values[..., None] for name, values in grid.items()}
             columns.update(zip(self._measurements, np.moveaxis(points, -2, 0), strict=True))
             weights = np.asarray(sum(family.log_probability(columns) for family in self._logistic))
@@ -184,17 +204,18 @@ class Component:
 
     def _weighted_draws(self, row: Rows) -> tuple[Columns, Floats]:
         """Likelihood weighting, for one row. The seed is fixed, so that answers repeat."""
-        random, logs = np.random.default_rng(0), np.full(_DRAWS, -math.log(_DRAWS))
+        random = np.random.default_rng(self._seed or 0)
+        logs = np.full(_DRAWS, -math.log(_DRAWS))
         values = {name: row.columns[name].repeat(_DRAWS) for name in self.known}
         for family in self.families:
             if family.child in self.unknown:
                 values[family.child] = family.draw(values, _DRAWS, random)
             else:
                 logs += family.log_probability(values)
-        if 1 / (shares_of(logs) ** 2).sum() < _LEAST_EFFECTIVE_DRAWS:
+        if np.isneginf(logs).all() or 1 / (shares_of(logs) ** 2).sum() < _LEAST_EFFECTIVE_DRAWS:
             raise InputError(
-                f"a row lacks too many linked variables to sum them out: {quoted(self.unknown)}; "
-                "give more of them"
+                f"a row lacks too many linked variables to sum them out: {quoted(self.unknown)}, "
+                "and the rest is too improbable to sample them; give more of them"
             )
         return values, logs
 
@@ -217,7 +238,7 @@ def _weighted_moments(logs: Floats, values: Floats) -> tuple[Floats, Floats]:
     return mean, (shares * (values - mean[..., None]) ** 2).sum(axis=-1)
 
 
-def _mixed(logs: Floats, means: Floats, variances: Floats) -> Floats:
+def mixed_moments(logs: Floats, means: Floats, variances: Floats) -> Floats:
     """The mean and standard deviation of a mixture over all axes but the first."""
     logs, means, variances = (
         np.broadcast_to(own, logs.shape).reshape(len(logs), -1) for own in (logs, means, variances)
@@ -226,13 +247,18 @@ def _mixed(logs: Floats, means: Floats, variances: Floats) -> Floats:
     return np.column_stack([mean, np.sqrt(between + (shares_of(logs) * variances).sum(axis=1))])
 
 
-@functools.cache
-def _normal_points(dimensions: int) -> Floats:
-    """[dimension, point]: a symmetric Latin hypercube with the moments of a standard normal."""
+@functools.lru_cache
+def normal_points(dimensions: int, count: int, seed: int | None) -> Floats:
+    """[dimension, point]: a symmetric Latin hypercube with the moments of a standard normal.
+
+    With no seed, each point lies in the middle of its stratum.
+    """
     from scipy.special import ndtri
 
-    random, half = np.random.default_rng(0), _POINTS // 2
-    quantiles = np.tile(ndtri((np.arange(half) + 0.5) / _POINTS), (dimensions, 1))
+    random, half = np.random.default_rng(seed or 0), count // 2
+    shape = dimensions, half
+    offsets = np.full(shape, 0.5) if seed is None else 1 - random.random(shape)
+    quantiles = ndtri((np.arange(half) + offsets) / count)
     points = random.permuted(quantiles, axis=1) * random.choice([-1, 1], quantiles.shape)
     left, _, right = np.linalg.svd(points, full_matrices=False)
     whitened = left @ right * math.sqrt(half)

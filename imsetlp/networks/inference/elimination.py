@@ -15,6 +15,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 MOST_CELLS = 2**24  # 128 MiB of floats, and elimination holds a few such tables at once.
 _MOST_AXES = 50  # NumPy allows 64, and callers add a few of their own.
+_MOST_OPERANDS = 3  # NumPy's einsum has quick loops for up to three arrays.
 
 
 class Factor(NamedTuple):
@@ -41,19 +42,20 @@ def elimination_steps(
         for name in scope:
             linked.setdefault(name, set()).update(scope)
 
-    def shape(name: Key) -> list[int]:
-        return [arity[other] for other in linked[name]]
-
-    costs = {name: math.prod(shape(name)) for name in linked if name not in kept}
+    states = arity.__getitem__
+    costs = {name: math.prod(map(states, own)) for name, own in linked.items() if name not in kept}
     while costs:
         name = min(costs, key=costs.__getitem__)
-        yield name, shape(name)
+        others = linked.pop(name)
+        yield name, list(map(states, others))
         del costs[name]
-        others = linked.pop(name) - {name}
+        others.remove(name)
         for other in others:
-            linked[other] = (linked[other] | others) - {name}
+            own = linked[other]
+            own |= others
+            own.remove(name)
             if other in costs:
-                costs[other] = math.prod(shape(other))
+                costs[other] = math.prod(map(states, own))
 
 
 def elimination_order(
@@ -66,25 +68,51 @@ def elimination_order(
     return list(shapes), math.prod(largest)
 
 
-def eliminate(
-    factors: list[Factor],
-    order: Sequence[Hashable],
-    kept: Sequence[Hashable],
-    logarithms: bool = False,
-) -> Floats:
-    """The product of the factors, summed over `order`, with the axes `kept`."""
-    times, plus = (np.add, np.logaddexp) if logarithms else (np.multiply, np.add)
+def contract(factors: list[Factor], order: Sequence[Hashable], kept: Sequence[Hashable]) -> Floats:
+    """The product of the factors, summed over `order`, with the axes `kept`.
+
+    Each factor waits in the bucket of its first variable to be summed out (Dechter, 1999).
+    """
+    last = len(order)
+    turn: dict[Hashable, int] = dict.fromkeys(kept, last) | dict(
+        zip(order, range(last), strict=True)
+    )
+    buckets: list[list[Factor]] = [[] for _ in range(last + 1)]
+    for factor in factors:
+        buckets[min(map(turn.__getitem__, factor.scope), default=last)].append(factor)
+    for name, bucket in zip(order, buckets, strict=False):
+        summed = _product(bucket, name)
+        buckets[min(map(turn.__getitem__, summed.scope), default=last)].append(summed)
+    return spread(_product(buckets[last] or [Factor((), np.ones(()))], None), kept)
+
+
+def _product(factors: list[Factor], summed: Hashable) -> Factor:
+    """With the variable `summed` summed out, in the same pass as the last multiplication."""
+    if len(factors) > _MOST_OPERANDS:
+        factors = sorted(factors, key=lambda factor: factor.values.size)
+        first = reduce(lambda one, other: _product([one, other], None), factors[:-1])
+        factors = [first, factors[-1]]
+    axes: dict[Hashable, int] = {}
+    operands: list[Any] = []
+    for scope, values in factors:
+        operands += values, [axes.setdefault(name, len(axes)) for name in scope]
+    axes.pop(summed, None)
+    return Factor(tuple(axes), np.einsum(*operands, list(axes.values())))
+
+
+def eliminate(factors: list[Factor], order: Sequence[Hashable], kept: Sequence[Hashable]) -> Floats:
+    """As `contract`, for factors and a result that are logarithms."""
 
     def product(first: Factor, second: Factor) -> Factor:
         scope = tuple(dict.fromkeys(first.scope + second.scope))
-        return Factor(scope, times(spread(first, scope), spread(second, scope)))
+        return Factor(scope, spread(first, scope) + spread(second, scope))
 
     for name in order:
         scope, values = reduce(product, (factor for factor in factors if name in factor.scope))
         rest = tuple(other for other in scope if other != name)
         factors = [factor for factor in factors if name not in factor.scope]
-        factors.append(Factor(rest, plus.reduce(values, scope.index(name))))
-    return spread(reduce(product, factors, Factor((), np.array(times.identity, float))), kept)
+        factors.append(Factor(rest, np.logaddexp.reduce(values, scope.index(name))))
+    return spread(reduce(product, factors, Factor((), np.zeros(()))), kept)
 
 
 def spread(factor: Factor, scope: Sequence[Hashable]) -> NDArray[Any]:
