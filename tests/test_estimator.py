@@ -75,3 +75,34 @@ def test_cross_validation_survives_a_rare_state_of_a_polars_categorical():
         for rows in (table, frame)
     )
     assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("target", ["a", "z"])
+def test_it_predicts_a_named_column_or_y(target):
+    rows = mixed_rows(np.random.default_rng(0), 200)
+    others, expected = rows.drop(columns=target), learn(rows).fit().predict(rows, target)
+    named = BayesianNetworkEstimator(target=target).fit(rows)
+    with_y = BayesianNetworkEstimator().fit(others, rows[target])
+    for found in (named.predict(rows), named.predict(others), with_y.predict(others)):
+        assert found.tolist() == pytest.approx(expected["prediction"].tolist())
+    assert with_y.score(others) == pytest.approx(named.score(others))
+    assert hasattr(named, "predict_proba") == (target == "a")
+
+
+def test_probabilities_follow_the_sorted_classes():
+    rows = mixed_rows(np.random.default_rng(0), 200)
+    y = pd.Categorical(rows.pop("a"), ["yes", "no"])
+    estimator = BayesianNetworkEstimator().fit(rows, pd.Series(y))
+    assert estimator.classes_.tolist() == ["no", "yes"]
+    likeliest = estimator.classes_[estimator.predict_proba(rows).argmax(axis=1)]
+    assert likeliest.tolist() == estimator.predict(rows).tolist()
+    assert cross_val_score(estimator, rows, y == "yes", cv=2, scoring="roc_auc").min() > 0.9
+
+
+def test_an_unseen_state_affects_only_its_own_prediction():
+    estimator, rows = BayesianNetworkEstimator(target=LABELS.columns[0]).fit(LABELS), LABELS.copy()
+    rows.iloc[0, 1] = "new"
+    with pytest.warns(UserWarning, match="never seen"):
+        found = estimator.predict_proba(rows)
+    assert found[1:] == pytest.approx(estimator.predict_proba(LABELS)[1:])
+    assert found[0].sum() == pytest.approx(1)

@@ -111,6 +111,10 @@ class Predictor(ABC):
             frame = pd.DataFrame(answers, columns=["prediction", "sd"])
         return _aligned(frame, new.kept, data)
 
+    def state_values(self, name: str) -> NDArray[Any]:
+        """A category's `states`, as values of the column's own type."""
+        return np.asarray(self._values(name, np.arange(len(self.states[name]))))
+
     def update(self, data: object, **reading: Unpack[ReadingOptions]) -> Self:
         """A new network that has seen these rows too. This one does not change."""
         return self.after(self._read(data, reading, blanks=True))
