@@ -70,3 +70,5 @@ from .study.suite import write_suite as write_suite
 __version__: str
 from .networks.inference.answers import Answer as Answer
 from .networks.inference.answers import Effect as Effect
+from .study.validation import CrossValidation as CrossValidation
+from .study.validation import cross_validate as cross_validate

@@ -29,6 +29,7 @@ _COMMANDS = (
     "predict",
     "forecast",
     "sample",
+    "cv",
     "compare",
     "bootstrap",
     "study",
