@@ -7,7 +7,7 @@ import pandas as pd
 
 import imsetlp
 
-SEED = 2028
+SEED = 3571
 SAMPLES = [
     ("alarm", 2000),
     ("barley", 2000),
@@ -33,7 +33,11 @@ def some_columns(corpus: Path, table: str, count: int) -> pd.DataFrame:
 
 
 def fresh_tier(corpus: Path, folder: Path) -> pd.DataFrame:
-    """Write the tables, and list them as reference.csv would, but with nothing known."""
+    """Write the tables, and list them as reference.csv would, but with nothing known.
+
+    Every column is meant as a category. Whole numbers may be taken for a scale by default, so a
+    benchmark of these tables names BDeu, which takes them as categories.
+    """
     tables = {f"{name}_{rows}": sample(corpus, name, rows) for name, rows in SAMPLES}
     tables |= {f"{name}_{k}_columns": some_columns(corpus, name, k) for name, k in COLUMNS}
     for name, frame in tables.items():

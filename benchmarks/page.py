@@ -1,17 +1,20 @@
 """Write the saved figures into docs/performance.md, and draw its plot.
 
 python -m benchmarks.page FOLDER
+
+A block for which FOLDER has no figures is left as it is. The plot needs the core and hard tiers.
 """
 
 import re
 import sys
+from functools import partial
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from benchmarks.run import TIERS, TIME_LIMIT
+from benchmarks.run import TIME_LIMIT
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 
@@ -25,22 +28,48 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def spread(ratios: pd.Series) -> str:
-    return f"Median **{figure(ratios.median())} times**, lowest {figure(ratios.min())}."
+def spread(ratios: pd.Series, exact: pd.Series | bool = True) -> str:
+    """Where the peer was stopped, a ratio is not `exact` but a lower bound."""
+    at_most = ratios.mask(~pd.Series(exact, ratios.index), np.inf)
+
+    def bounded(low: float, high: float) -> str:
+        return ("at least " if low < high else "") + figure(low)
+
+    median, lowest = (
+        bounded(ratios.median(), at_most.median()),
+        bounded(ratios.min(), at_most.min()),
+    )
+    return f"median **{median} times**, lowest {lowest}"
+
+
+def standing(rows: pd.DataFrame, seconds: pd.Series, peer: str) -> str:
+    """The spread of the peer's times over `seconds`, and how often the peer is quicker."""
+    sooner = rows.peer_seconds < seconds
+    wins, undecided = (sooner & rows.peer_proven).sum(), (sooner & ~rows.peer_proven).sum()
+    count = f"{peer} wins {wins} of {len(rows)}"
+    if undecided:
+        count += f", and was stopped too soon to tell on {undecided}"
+    return f"{spread(rows.peer_seconds / seconds, rows.peer_proven)}. {count}."
 
 
 def race(rows: pd.DataFrame, peer: str) -> str:
     more = np.where(rows.peer_proven, "", "> ")
+    summary = [f"- From Python with the libraries loaded: {standing(rows, rows.seconds, peer)}"]
     table = {
         "instance": rows.instance,
         "variables": rows.variables,
         "optimum": rows.score.map("{:.4f}".format),
-        "imsetlp, s": rows.seconds.map(figure),
         f"{peer}, s": more + rows.peer_seconds.map(figure),
+        "from Python, s": rows.seconds.map(figure),
         "ratio": more + rows.ratio.map(figure),
-        "MiB": rows.peak_mib.map(figure),
     }
-    return f"{spread(rows.ratio)}\n\n{markdown(pd.DataFrame(table))}"
+    if "command_seconds" in rows:
+        whole = rows.command_seconds
+        summary.append(f"- Whole command against whole command: {standing(rows, whole, peer)}")
+        table["whole command, s"] = whole.map(figure)
+        table["its ratio"] = more + (rows.peer_seconds / whole).map(figure)
+    table["MiB"] = rows.peak_mib.map(figure)
+    return "\n".join([*summary, "", markdown(pd.DataFrame(table))])
 
 
 def open_problems(rows: pd.DataFrame) -> str:
@@ -59,7 +88,6 @@ def open_problems(rows: pd.DataFrame) -> str:
 
 
 def scoring(rows: pd.DataFrame) -> str:
-    rows = rows[rows.peer_scoring > 1]
     ratio = rows.peer_scoring / rows.scoring
     table = {
         "instance": rows.instance,
@@ -67,17 +95,19 @@ def scoring(rows: pd.DataFrame) -> str:
         "GOBNILP, s": rows.peer_scoring.map(figure),
         "ratio": ratio.map(figure),
     }
-    return f"{spread(ratio)}\n\n{markdown(pd.DataFrame(table))}"
+    return f"{spread(ratio).capitalize()}.\n\n{markdown(pd.DataFrame(table))}"
 
 
 def draw(rows: pd.DataFrame) -> None:
     _, axes = plt.subplots(figsize=(7, 4), layout="constrained")
-    for name, seconds in [
-        ("imsetlp", rows.seconds[rows.status == "optimal"]),
-        ("GOBNILP", rows.peer_seconds[rows.peer_proven]),
+    # Nothing is known of GOBNILP beyond the shortest time at which it was stopped.
+    stopped = min([TIME_LIMIT, *rows.peer_seconds[~rows.peer_proven]])
+    for name, seconds, end in [
+        ("imsetlp, from Python", rows.seconds[rows.status == "optimal"], TIME_LIMIT),
+        ("GOBNILP", rows.peer_seconds[rows.peer_proven], stopped),
     ]:
         solved = np.arange(len(seconds) + 1)
-        times = [0.001, *sorted(seconds), max(TIME_LIMIT, seconds.max())]
+        times = [0.001, *sorted(seconds), max(end, seconds.max())]
         axes.step(times, [*solved, solved[-1]], where="post", label=name, linewidth=2)
     axes.set(xscale="log", xlim=(0.003, TIME_LIMIT), ylim=(0, len(rows)))
     axes.set(xlabel="seconds allowed for each", ylabel=f"instances proven, of {len(rows)}")
@@ -86,24 +116,36 @@ def draw(rows: pd.DataFrame) -> None:
     plt.savefig(PAGE.with_name("solved.png"), dpi=110)
 
 
-def main(folder: Path) -> None:
-    core, fresh, hard, unlimited = (pd.read_csv(folder / f"{tier}.csv") for tier in TIERS)
-    blocks = {
-        "core": race(core, "GOBNILP"),
-        "fresh": race(fresh, "GOBNILP"),
-        "hard": open_problems(hard),
-        "unlimited": race(unlimited, "bene"),
-        "scoring": scoring(core),
-        "answers": markdown(pd.read_csv(folder / "answers.csv")),
-        "targets": markdown(pd.read_csv(folder / "targets.csv")),
+def blocks_of(saved: dict[str, pd.DataFrame]) -> dict[str, str]:
+    """The text of each block for which there are figures."""
+    writers = {
+        "core": partial(race, peer="GOBNILP"),
+        "fresh": partial(race, peer="GOBNILP"),
+        "hard": open_problems,
+        "unlimited": partial(race, peer="bene"),
+        "answers": markdown,
+        "targets": markdown,
     }
-    text = re.sub(
-        r"(?s)<!-- (\w+) -->.*?<!-- end -->",
-        lambda block: f"<!-- {block[1]} -->\n{blocks[block[1]]}\n<!-- end -->",
-        PAGE.read_text(),
-    )
+    blocks = {name: write(saved[name]) for name, write in writers.items() if name in saved}
+    if "core" in saved and len(slow := saved["core"].query("peer_scoring > 1")):
+        blocks["scoring"] = scoring(slow)
+    return blocks
+
+
+def main(folder: Path) -> None:
+    saved = {file.stem: pd.read_csv(file) for file in folder.glob("*.csv")}
+    blocks = blocks_of(saved)
+    if not blocks:
+        sys.exit(f"{folder} holds no figures")
+    text = PAGE.read_text()
+    for name, block in blocks.items():
+        found = re.search(rf"(?s)<!-- {name} -->(.*?)<!-- end -->", text)
+        if found:
+            text = f"{text[: found.start(1)]}\n{block}\n{text[found.end(1) :]}"
+        print(f"{name}: {'written' if found else 'the page has no such block'}")
     PAGE.write_text(text)
-    draw(pd.concat([core, hard]))
+    if "core" in saved and "hard" in saved:
+        draw(pd.concat([saved["core"], saved["hard"]]))
 
 
 if __name__ == "__main__":

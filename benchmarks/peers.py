@@ -22,7 +22,7 @@ def _coded(table: Path) -> pd.DataFrame:
     return pd.DataFrame({f"v{k}": frame[name].cat.codes for k, name in enumerate(frame)})
 
 
-def _timed(command: list, folder: str) -> tuple[float, str]:
+def timed_process(command: list, folder: str | None = None) -> tuple[float, str]:
     began = time.perf_counter()
     output = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
     return time.perf_counter() - began, output
@@ -38,7 +38,7 @@ def gobnilp(binary: Path, file: Path, max_parents, time_limit: float, solve: boo
             codes, file = _coded(file), Path(folder, "table.dat")
             pd.concat([codes.max().to_frame().T + 1, codes]).to_csv(file, sep=" ", index=False)
         command = [binary.resolve(), "-g=run.set", f"-f={file.suffix[1:]}", file.resolve()]
-        seconds, output = _timed(command, folder)
+        seconds, output = timed_process(command, folder)
     found = [re.search(rf"{side} Bound *: *(\S+)", output) for side in ("Primal", "Dual")]
     score, bound = (float(match[1]) if match else float("nan") for match in found)
     return Run(seconds, "[optimal solution found]" in output, score, bound)
@@ -50,6 +50,8 @@ def bene(script: Path, file: Path) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "table.vd").write_text("\n".join(states) + "\n")
         codes.to_csv(Path(folder, "table.idt"), sep=" ", index=False, header=False)
-        seconds, output = _timed([script.resolve(), "table.vd", "table.idt", "1", "out"], folder)
+        seconds, output = timed_process(
+            [script.resolve(), "table.vd", "table.idt", "1", "out"], folder
+        )
     score = float(output.split()[-1])
     return Run(seconds, True, score, score)
