@@ -176,6 +176,14 @@ def test_a_fit_counts_only_the_rows_in_which_a_variable_was_not_set(chain, tmp_p
     assert result.fit().update(chain[:500]).cases == 1500
 
 
+def test_an_effect_follows_the_arrows_that_an_experiment_oriented(chain):
+    network = imsetlp.learn(chain, interventions="set").fit()
+    assert network.open_edges == ()
+    assert network.query("a", do={"b": "high"}).probabilities == pytest.approx(
+        network.query("a").probabilities
+    )
+
+
 def test_a_fit_keeps_an_oriented_arrow_into_a_category():
     frame = experiments({"x": [], "k": ["x"]}, [[], ["k"]], 300, np.random.default_rng(1), "k")
     result = imsetlp.learn(frame, interventions="set", top=1)

@@ -165,6 +165,18 @@ def test_likelihoods_and_predictions_are_conditional_on_the_past(learnt):
         network.predict(new, "x[t-1]")
 
 
+def test_a_question_must_give_the_past_on_which_it_depends(learnt):
+    network = learnt[1].fit()
+    assert network.query("z", given={"x[t-1]": 2}).mean == pytest.approx(1.6, abs=0.1)
+    assert network.query("z", do={"y": 1}).mean == pytest.approx(1, abs=0.1)
+    for cause, slope in (("y", 1), ("x[t-1]", 0.8)):
+        [effect] = network.effect(cause, "z").to_frame().iloc[:, 0]
+        assert effect == pytest.approx(slope, abs=0.1)
+    for target, given in (("z", {}), ("z", {"x": 1}), ("x[t-1]", {"y": 1})):
+        with pytest.raises(InputError, match="conditional on the past"):
+            network.query(target, given=given)
+
+
 def test_a_sample_is_a_series(learnt):
     drawn = learnt[1].fit().sample(1500, seed=0)
     assert list(drawn) == ["x", "y", "z"]

@@ -80,7 +80,11 @@ def check_past_is_given(
     parents = {name: () if name in do else own for name, own in network.parents.items()}
     needed = past.keys() & {*asked, *ancestors(parents, [*asked, *given])}
     alone = len(asked) == 1 and not given and not do and needed == set(asked)
-    if (lacking := sorted(needed.difference(given, do))) and not alone:
+    if alone:
+        return
+    if needed.intersection(asked):
+        raise InputError("the network is conditional on the past, so it cannot infer that")
+    if lacking := sorted(needed.difference(given, do)):
         raise InputError(
             f"the network is conditional on the past; give {quoted(lacking)} with --given (given=)"
         )

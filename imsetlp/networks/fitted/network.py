@@ -16,7 +16,7 @@ from imsetlp import interop
 from imsetlp.data import ReadingOptions
 from imsetlp.data.known import inherited
 from imsetlp.data.labels import label_of, number_of, quoted
-from imsetlp.data.series import past_of
+from imsetlp.data.series import lagged_name, past_of
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import FITTED_NETWORK, load_json, output_extension
 from imsetlp.graphs import DAG, Arrow
@@ -37,7 +37,7 @@ from imsetlp.networks.fitted.regression import Regressions
 from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
-from imsetlp.networks.inference.answers import Value
+from imsetlp.networks.inference.answers import Answer, Value
 from imsetlp.networks.inference.asking import Askable
 from imsetlp.networks.inference.conditioning import Model
 from imsetlp.networks.inference.drawing import generator
@@ -254,6 +254,18 @@ class FittedNetwork(Predictor, Askable):
 
     def _family(self, name: str) -> Conditional:
         return self.families[name].drawn(1, None)
+
+    def _check_question(
+        self, targets: Sequence[str], given: Collection[str], do: Collection[str]
+    ) -> None:
+        super()._check_question(targets, given, do)
+        if self._past:
+            dynamic.check_past_is_given(self, targets, given, do)
+
+    def _usual(self, name: str, seed: int) -> Answer:
+        """A present variable is spread as its last value is, which depends on nothing."""
+        before = lagged_name(name, 1)
+        return super()._usual(before if before in self._past else name, seed)
 
     def _posterior(self, names: Collection[str], seed: int) -> Posterior:
         def draws(count: int) -> Model:

@@ -133,6 +133,10 @@ class Askable(ABC):
             advice = "; it can be a target, be seen or be set, but only one of these"
             check_distinct("the variable", [*targets, *given, *do], advice)
 
+    def _usual(self, name: str, seed: int) -> Answer:
+        """A variable's distribution when nothing is known."""
+        return self.query(name, level=None, seed=seed)
+
     def _variable(self, name: object) -> str:
         if isinstance(name, str) and name in self.dag.parents:
             return name
@@ -181,7 +185,7 @@ class Askable(ABC):
             return [Change(first, last)]
         if first is not None or last is not None:
             raise InputError(f"for {name!r}, give both --from (start=) and --to (to=), or neither")
-        usual = self.query(name, level=None, seed=seed)
+        usual = self._usual(name, seed)
         return [Change(usual.mean - usual.sd / 2, usual.mean + usual.sd / 2, per_unit=True)]
 
     def _findings(
