@@ -4,9 +4,7 @@ import json
 import os
 from collections.abc import Collection, Mapping, Sequence, Set
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from imsetlp.data.files import contents, decoded, extension
 from imsetlp.data.labels import label_of
@@ -21,14 +19,12 @@ from imsetlp.interop.texts import TETRAD_NODES, from_graphml, from_model_string,
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, network_in
 from imsetlp.networks.fixed.xml_formats import xml_root
 
-GraphSource: TypeAlias = (
-    GraphLike
-    | EssentialGraph
-    | str
-    | os.PathLike[str]
-    | Collection[Sequence[object]]
-    | pd.DataFrame
-)
+if TYPE_CHECKING:
+    import pandas as pd
+
+GraphSource: TypeAlias = Union[
+    GraphLike, EssentialGraph, str, os.PathLike[str], Collection[Sequence[object]], "pd.DataFrame"
+]
 
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".txt")
 
@@ -62,6 +58,8 @@ def read_with_record(graph: GraphSource) -> tuple[DAG, dict[str, Any]]:
 
 
 def _from_object(graph: Any) -> DAG:
+    import pandas as pd
+
     if isinstance(graph, EssentialGraph):
         return extension_of(graph.names, graph.arrows, graph.edges)
     if isinstance(graph, pd.DataFrame):

@@ -3,8 +3,6 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import pandas as pd
-
 from imsetlp.data.writing import csv_blocks
 from imsetlp.errors import InputError
 from imsetlp.formats import GRAPH
@@ -17,6 +15,8 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def edge_list(sketch: Sketch) -> bytes:
     """A row for each edge, and one with no `to` for each isolated variable."""
+    import pandas as pd
+
     rows: list[tuple[str, str | None, str]] = [(e.tail, e.head, e.kind) for e in sketch.edges]
     rows += [(name, None, "isolated") for name in sketch.isolated]
     frame = pd.DataFrame(rows, columns=["from", "to", "kind"], dtype=object).astype("category")

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imsetlp.data.writing import csv_blocks
 from imsetlp.report.words import spelt
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A dot or a colon is escaped only where it would start a link.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|#$~&!@]|:(?=//)|(?<=www)\.")
@@ -96,7 +97,7 @@ class TextTable:
         ]
 
     def _cell(self, column: Column, value: Any) -> str:
-        if pd.isna(value) is True:
+        if _is_missing(value):
             return self.blank
         return column.form(value) if callable(column.form) else format(value, column.form or "")
 
@@ -114,8 +115,10 @@ class TextTable:
         return [_latex_row(cells), rules] if rules else []
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+def csv_bytes(frame: "pd.DataFrame") -> bytes:
     """The frame's columns as CSV, with every digit. A cell that holds a mapping becomes JSON."""
+    import pandas as pd
+
     columns = {
         name: column if column.dtype == float else pd.Categorical([*map(_csv_cell, column)])
         for name, column in frame.items()
@@ -150,10 +153,16 @@ def padded(rows: Sequence[Sequence[str]], alignment: str) -> list[list[str]]:
     ]
 
 
+def _is_missing(value: Any) -> bool:
+    import pandas as pd
+
+    return pd.isna(value) is True
+
+
 def _csv_cell(value: Any) -> str | None:
     if isinstance(value, dict):
         return json.dumps(value)
-    return None if pd.isna(value) is True else spelt(str(value))
+    return None if _is_missing(value) else spelt(str(value))
 
 
 def _latex_row(cells: Iterable[str]) -> str:

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.data import Accepts, Table
 from imsetlp.errors import InputError
@@ -218,6 +217,8 @@ def _are_labels(value: object) -> bool:
 
 
 def _identity(value: Any) -> str:
+    import pandas as pd
+
     if isinstance(value, os.PathLike):
         return str(value)
     if isinstance(value, pd.DataFrame | pd.Series):

@@ -7,10 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.errors import InputError
 from imsetlp.formats import DATA_VECTOR, load_json, output_extension
@@ -22,6 +21,9 @@ from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.files import write_atomically
 from imsetlp.scores.set_function import SetValues
 from imsetlp.scores.subsets import count_subsets, subsets_of
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,6 +78,8 @@ class DataVector:
 
     def to_series(self) -> "pd.Series[float]":
         """The coordinates, by size, indexed by tuples of names."""
+        import pandas as pd
+
         subsets, n = self.set_values.subsets, len(self.names)
         sets = [tuple([self.names[v] for v in own]) for own in subsets.tuples(0, subsets.total)]
         values = self.coordinates()

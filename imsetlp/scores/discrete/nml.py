@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.data import Table
 from imsetlp.errors import InputError
@@ -53,6 +52,8 @@ class QNML(_WithRegret, SumOfCells):
         return _LIKELIHOOD
 
     def set_values(self, table: Table, subsets: Subsets, watch: Watch) -> Floats:
+        import pandas as pd
+
         values = super().set_values(table, subsets, watch)
         if not watch.stopped:
             which, cells = pd.factorize(subsets.fold(np.multiply, np.array(arities(table), float)))

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.data import Table, read_table
 from imsetlp.errors import InputError, check_number
@@ -157,6 +156,8 @@ class LML(SetFunction):
 
 
 def _as_source(given: Any) -> Any:
+    import pandas as pd
+
     if isinstance(given, np.ndarray):
         raise InputError(
             "an array does not say which variable and state each entry is for; give a Series "

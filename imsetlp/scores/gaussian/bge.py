@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.data import Table
 from imsetlp.errors import InputError, check_number
@@ -193,6 +192,8 @@ class BGe(SetFunction):
             )
         mean, covariance = self.prior_mean, self.prior_covariance
         if network := self.prior_network:
+            import pandas as pd
+
             own = list(network.names)
             mean = dict(zip(own, network.mean, strict=True)) if mean is None else mean
             covariance = pd.DataFrame(np.asarray(network.covariance), own, own)
@@ -235,7 +236,7 @@ def _refuse_rounding(table: Table, posterior: Gram, members: Sequence[int]) -> N
 
 
 def _numbers(name: str, given: Any, above: float) -> ByName | None:
-    if isinstance(given, Mapping | pd.Series):
+    if hasattr(given, "items"):  # a mapping or a Series
         return {str(v): check_number(f"{name} of {v!r}", x, above=above) for v, x in given.items()}
     return None if given is None else check_number(name, given, above=above)
 
@@ -250,6 +251,8 @@ def _vector(name: str, given: ByName | None, names: Sequence[str]) -> Floats:
 
 
 def _matrix(name: str, given: Any, names: Sequence[str]) -> Floats:
+    import pandas as pd
+
     try:
         if isinstance(given, Path):
             given = pd.read_csv(given, index_col=0, dtype=str, keep_default_na=False)
