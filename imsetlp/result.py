@@ -332,6 +332,6 @@ def _check_agreement(result: Result, record: Mapping[str, Any]) -> None:
     sound["status"] = closed or result.status != "optimal"
     sound["proof"] = result.proof.statement.startswith("optimal") == (result.status == "optimal")
     sound["ranking"] = (result.top is None) == (result.ranking is None)
-    for key in (key for key, agrees in sound.items() if not agrees):
-        raise InputError(f"the result is damaged: {key!r} does not agree with the rest")
+    if unsound := [key for key, agrees in sound.items() if not agrees]:
+        raise InputError(f"the result is damaged: {unsound[0]!r} does not agree with the rest")
     repr(result)  # Whatever cannot be printed is damaged too.

@@ -2,7 +2,7 @@
 
 For multipliers y ≥ 0 on rows a·x ≥ 1, a network scores at most Σ_i value(i, pa(i)) − Σ y, where a
 family's value is its score plus Σ y a. So a family is dropped if that sum cannot pass the bound
-with it. A case is closed once some variable has no family left.
+with it. A node is closed once some variable has no family left.
 """
 
 import math
@@ -32,7 +32,7 @@ class Candidates(NamedTuple):
         return np.asarray(np.isin(self.parents, members).sum(axis=1) == len(members))
 
 
-class Case(NamedTuple):
+class ProofNode(NamedTuple):
     """The networks on the `live` families that have c(S) = 1 for each set in `connected`."""
 
     live: dict[int, Candidates]
@@ -45,31 +45,31 @@ class Case(NamedTuple):
 
 def check_tree(component: Component, live: dict[int, Candidates], cuts: Rows, name: str) -> None:
     n, waiting = cuts.label.shape[1] - 1, [_root(live, cuts, component["bound"])]
-    for number, node in enumerate(component["tree"]):
+    for number, record in enumerate(component["tree"]):
         where = f"node {number} of {name}"
         require(waiting, f"{where} belongs to no branch")
-        case = waiting.pop()
-        for step in [_NO_MULTIPLIERS, *node["steps"], _NO_MULTIPLIERS]:
-            rows, y = _rows_of(step, case, cuts, where)
-            if not case.closed:
-                case = _without_hopeless(case, rows, y, component["bound"])
-        if "connected" in node or "family" in node:
-            waiting += reversed(_yes_and_no(case, node, n, where))
+        node = waiting.pop()
+        for step in [_NO_MULTIPLIERS, *record["steps"], _NO_MULTIPLIERS]:
+            rows, y = _rows_of(step, node, cuts, where)
+            if not node.closed:
+                node = _without_hopeless(node, rows, y, component["bound"])
+        if "connected" in record or "family" in record:
+            waiting += reversed(_yes_and_no(node, record, n, where))
         else:
-            require(case.closed, f"the multipliers at {where}, a leaf, do not prove its bound")
+            require(node.closed, f"the multipliers at {where}, a leaf, do not prove its bound")
     require(not waiting, f"the tree of {name} lacks a leaf, so it does not cover all cases")
 
 
-def _root(live: dict[int, Candidates], cuts: Rows, bound: float) -> Case:
+def _root(live: dict[int, Candidates], cuts: Rows, bound: float) -> ProofNode:
     """Dropping a family with a huge penalty makes the unit finer, which may drop the next."""
-    case, before = Case(live, []), None
-    while not case.closed and before != (count := sum(len(c.score) for c in case.live.values())):
+    node, before = ProofNode(live, []), None
+    while not node.closed and before != (count := sum(len(c.score) for c in node.live.values())):
         before = count
-        case = _without_hopeless(case, *_rows_of(_NO_MULTIPLIERS, case, cuts, "the root"), bound)
-    return case
+        node = _without_hopeless(node, *_rows_of(_NO_MULTIPLIERS, node, cuts, "the root"), bound)
+    return node
 
 
-def _rows_of(step: Step, case: Case, cuts: Rows, where: str) -> tuple[Rows, Floats]:
+def _rows_of(step: Step, node: ProofNode, cuts: Rows, where: str) -> tuple[Rows, Floats]:
     numbers, sets, y = step["cuts"], step["connected"], np.array(step["multipliers"], np.float64)
     require(len(y) == len(numbers) + len(sets), f"{where} has not one multiplier for each row")
     require(
@@ -77,19 +77,19 @@ def _rows_of(step: Step, case: Case, cuts: Rows, where: str) -> tuple[Rows, Floa
         f"a multiplier at {where} is negative, too large or not a number",
     )
     require(all(0 <= cut < len(cuts.label) for cut in numbers), f"{where} uses an unknown cut")
-    require(all(own in case.connected for own in sets), f"{where} uses a row that no branch gave")
+    require(all(own in node.connected for own in sets), f"{where} uses a row that no branch gave")
     assumed = connected_rows(sets, cuts.label.shape[1] - 1)
     label = np.concatenate([cuts.label[numbers], assumed.label])
     require(
-        label[:, list(case.live)].sum() == label.sum(), f"{where} uses a cut of another component"
+        label[:, list(node.live)].sum() == label.sum(), f"{where} uses a cut of another component"
     )
     return Rows(label, np.concatenate([cuts.rank[numbers], assumed.rank])), y
 
 
-def _without_hopeless(case: Case, rows: Rows, y: Floats, bound: float) -> Case:
+def _without_hopeless(node: ProofNode, rows: Rows, y: Floats, bound: float) -> ProofNode:
     # The unit is 2^−shift, so that each value fits in 64 bits. Scores are rounded up and the bound
     # down. Multipliers may be rounded either way, since any that are not negative will do.
-    largest = max(np.abs(own.score).max() for own in case.live.values()) + y.sum()
+    largest = max(np.abs(own.score).max() for own in node.live.values()) + y.sum()
     shift = 61 - math.frexp(largest)[1]
     weight = np.ldexp(y, shift).astype(np.int64) // rows.denominator
     weighted = Rows(rows.label, rows.rank * weight[:, None])
@@ -97,12 +97,12 @@ def _without_hopeless(case: Case, rows: Rows, y: Floats, bound: float) -> Case:
         variable: np.floor(np.ldexp(own.score, shift)).astype(np.int64)
         + 1
         + _left_sides(weighted, variable, own.parents)
-        for variable, own in case.live.items()
+        for variable, own in node.live.items()
     }
     highest = sum(int(own.max()) for own in values.values()) - int(weight @ rows.denominator)
     excess = highest - math.floor(Fraction(bound) * Fraction(2) ** shift)
-    live = {v: case.live[v].where(own > int(own.max()) - excess) for v, own in values.items()}
-    return case._replace(live=live)
+    live = {v: node.live[v].where(own > int(own.max()) - excess) for v, own in values.items()}
+    return node._replace(live=live)
 
 
 def _left_sides(rows: Rows, variable: int, parents: Ints) -> Ints:
@@ -113,18 +113,18 @@ def _left_sides(rows: Rows, variable: int, parents: Ints) -> Ints:
     return np.asarray((rows.rank[used, given | label[variable]] - rows.rank[used, given]).sum(1))
 
 
-def _yes_and_no(case: Case, node: Node, n: int, where: str) -> tuple[Case, Case]:
-    """Two cases, such that each network of this one lies in either."""
-    live = case.live
-    require("family" not in node or "connected" not in node, f"{where} asks two questions")
-    if "family" in node:
-        variable, parents = node["family"]["variable"], node["family"]["parents"]
+def _yes_and_no(node: ProofNode, record: Node, n: int, where: str) -> tuple[ProofNode, ProofNode]:
+    """Two nodes, such that each network of this one lies in either."""
+    live = node.live
+    require("family" not in record or "connected" not in record, f"{where} asks two questions")
+    if "family" in record:
+        variable, parents = record["family"]["variable"], record["family"]["parents"]
         require(variable in live and are_variables(parents, n), f"{where} branches on no family")
         own = live[variable]
         it = own.holding(parents) & ((own.parents < n).sum(axis=1) == len(parents))
         yes, no = live | {variable: own.where(it)}, live | {variable: own.where(~it)}
-        return case._replace(live=yes), case._replace(live=no)
-    members = node["connected"]
+        return node._replace(live=yes), node._replace(live=no)
+    members = record["connected"]
     require(
         2 <= len(members) <= MOST_CLASSES
         and are_variables(members, n)
@@ -132,4 +132,4 @@ def _yes_and_no(case: Case, node: Node, n: int, where: str) -> tuple[Case, Case]
         f"{where} branches on no set of the component's variables",
     )
     no = {v: live[v].where(~live[v].holding([m for m in members if m != v])) for v in members}
-    return Case(live, [*case.connected, members]), case._replace(live=live | no)
+    return ProofNode(live, [*node.connected, members]), node._replace(live=live | no)

@@ -25,7 +25,7 @@ class ProofWriter:
     def __init__(self, search: Search, families: Families, reward: float, adjacencies: int) -> None:
         self._search, self._families = search, families
         self._reward, self._adjacencies = reward, adjacencies
-        self.trees = [proof.Case(bound=0.0) for _ in search.parts]
+        self.trees = [proof.ProofNode(bound=0.0) for _ in search.parts]
 
     def bound(self, score: float) -> float:
         """What a proof written now would claim, given a network of about this score."""
@@ -118,22 +118,24 @@ class _Tree:
         self._families, self._part, self._pool = families, part, pool
         self._numbers: dict[proof.Row, int] = {}
 
-    def nodes(self, root: proof.Case, bound: float) -> Iterator[Node]:
+    def nodes(self, root: proof.ProofNode, bound: float) -> Iterator[Node]:
         """A case whose own multipliers give the bound is a leaf, even if the search split it."""
         waiting = [root]
         while waiting:
             drops, own_bound, best, split = waiting.pop().findings
             if split and own_bound > bound:
-                yield self._branching([self._step(step) for step in drops], split.question)
+                yield self._branching([self._step(step) for step in drops], split.disjunction)
                 waiting += [split.no, split.yes]
             else:
                 closing = [best] if best and all(best is not step for step in drops) else []
                 yield Node(steps=[self._step(step) for step in (*drops, *closing)])
 
-    def _branching(self, steps: list[Step], question: proof.Connected | proof.Chosen) -> Node:
-        if isinstance(question, proof.Connected):
-            return Node(steps=steps, connected=self._part.variables[[*question.members]].tolist())
-        family = int(self._part.origin[question.family])
+    def _branching(self, steps: list[Step], disjunction: proof.Connected | proof.Chosen) -> Node:
+        if isinstance(disjunction, proof.Connected):
+            return Node(
+                steps=steps, connected=self._part.variables[[*disjunction.members]].tolist()
+            )
+        family = int(self._part.origin[disjunction.family])
         child, parents = int(self._families.child[family]), self._families.parents_of(family)
         return Node(steps=steps, family=Family(variable=child, parents=parents))
 

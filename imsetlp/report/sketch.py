@@ -64,7 +64,7 @@ def arrow_kinds(
     by_knowledge: Iterable[Sequence[str]],
     by_experiments: Iterable[Sequence[str]],
 ) -> dict[tuple[str, ...], Kind]:
-    """What orients each of the `arrows` in the essential graph that a question gives the DAG."""
+    """What orients each of the `arrows` in the essential graph that a problem gives the DAG."""
     # Each group lies within the arrows, and overrules those before it.
     groups: dict[Kind, Iterable[Sequence[str]]] = {
         "criterion": arrows,

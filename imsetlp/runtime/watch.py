@@ -91,7 +91,7 @@ class Watch:
 
     @contextmanager
     def muted(self) -> Iterator[None]:
-        """Ignore the reports of searches whose scores are not those of the question."""
+        """Ignore the reports of searches whose scores are not those of the problem."""
         was_muted, self._muted = self._muted, True
         try:
             yield

@@ -14,10 +14,9 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import batches
 from imsetlp.scores.criterion import Criterion, SetFunction
 from imsetlp.scores.pruning import ScoresOfChild
-from imsetlp.scores.subsets import Subsets, rough_count, subsets_of
+from imsetlp.scores.subsets import Subsets, batches, rough_count, subsets_of
 
 # What a call is supposed to cost. Timing it would make the result depend on the machine.
 _SECONDS_A_CALL = 1e-3

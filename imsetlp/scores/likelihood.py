@@ -17,7 +17,6 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import LONGEST_BATCH, batches, for_batches
 from imsetlp.scores.columns import are_discrete, named, once_per_table, part_of, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
@@ -34,7 +33,14 @@ from imsetlp.scores.gaussian.determinants import determinant_seconds
 from imsetlp.scores.gaussian.gram import DeterminantForm, Gram
 from imsetlp.scores.gaussian.moments import refuse_constants, table_moments, table_scatter
 from imsetlp.scores.pruning import ScoresOfChild
-from imsetlp.scores.subsets import Subsets, count_subsets, subsets_of
+from imsetlp.scores.subsets import (
+    LONGEST_BATCH,
+    Subsets,
+    batches,
+    count_subsets,
+    for_batches,
+    subsets_of,
+)
 
 # The printed result has room for this many causes of families that are left out.
 _MOST_NOTES = 4

@@ -30,7 +30,11 @@ class Component(NamedTuple):
 
 
 def components(families: Families) -> Iterator[Component]:
-    """The strongly connected components of the candidate-parent graph."""
+    """The strongly connected components of the candidate-parent graph.
+
+    Every run comes here, and importing SciPy's `csgraph` takes longer than solving a small problem.
+    So each component is found as the ancestors of a variable that are also its descendants.
+    """
     n = families.n
     candidate = np.zeros((n, n + 1), np.bool_)
     candidate[families.child[:, None], families.parents] = True
@@ -46,6 +50,7 @@ def components(families: Families) -> Iterator[Component]:
 
 
 def _reach(arrows: Flags, seed: int, within: Flags) -> Flags:
+    """A whole front at a time, since the graph may have a million arrows."""
     reached, front = np.zeros_like(within), np.array([seed])
     while len(front):
         reached[front] = True

@@ -19,7 +19,7 @@ from imsetlp.solvers.incumbent import Incumbent
 
 if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.cuts import Cuts
-    from imsetlp.solvers.branch_and_cut.proof import Case
+    from imsetlp.solvers.branch_and_cut.proof import ProofNode
 
 Method = Literal["auto", "ilp", "dp"]
 
@@ -104,7 +104,7 @@ class Search:
                 _settle(incumbent, method, own_cuts, self._watch, self._budget)
         return self.solution()
 
-    def prove(self, gap: float, proofs: "list[Case]") -> None:
+    def prove(self, gap: float, proofs: "list[ProofNode]") -> None:
         """As `run`, but only multipliers give bounds, and they are kept in a tree for each part."""
         from imsetlp.solvers.branch_and_cut.search import BranchAndCut
 
@@ -188,7 +188,7 @@ def _check_dynamic_programme_fits(n: int) -> None:
         )
 
 
-def _head_start(incumbent: Incumbent, proof: "Case", watch: Watch) -> None:
+def _head_start(incumbent: Incumbent, proof: "ProofNode", watch: Watch) -> None:
     """The optimum where it is cheap to find, and for a forest its proof too."""
     families, choice = incumbent.families, None
     if families.parents.shape[1] == 1:

@@ -1,4 +1,4 @@
-"""The one question that every method or resample of an experiment is asked."""
+"""The one problem that every method or resample of an experiment is given."""
 
 import json
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ def read_instance(
     return Instance(problem.table, problem.criterion, max_parents, problem.knowledge), problem
 
 
-def question_record(problem: Problem) -> dict[str, Any]:
+def problem_record(problem: Problem) -> dict[str, Any]:
     """The criterion, the parent limit and the knowledge, in the plain types of JSON."""
     return {
         "score": dict(problem.criterion_record() or {}),
@@ -60,10 +60,10 @@ def question_record(problem: Problem) -> dict[str, Any]:
     }
 
 
-def networks_allowed(question: dict[str, Any]) -> str:
-    """The networks that a `question_record` allows, in words."""
-    networks = networks_within(question["max_parents"])
-    return f"{networks} that obey the knowledge" if question["knowledge"] else networks
+def networks_allowed(record: dict[str, Any]) -> str:
+    """The networks that a `problem_record` allows, in words."""
+    networks = networks_within(record["max_parents"])
+    return f"{networks} that obey the knowledge" if record["knowledge"] else networks
 
 
 def table_digest(table: Table) -> str:

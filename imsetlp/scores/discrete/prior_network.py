@@ -17,7 +17,6 @@ from imsetlp.networks.fixed import DiscreteNetwork, read_bif
 from imsetlp.runtime.arrays import Flags, Floats, Indices, Ints, Shorts
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import for_batches
 from imsetlp.scores.columns import categories, part_of, recoded, weights_of
 from imsetlp.scores.counting.rows import rows_of
 from imsetlp.scores.criterion import SetFunction
@@ -26,7 +25,7 @@ from imsetlp.scores.discrete.dirichlet import WithSampleSize
 from imsetlp.scores.extensions import ExtendedValues, Members
 from imsetlp.scores.gamma import log_rising
 from imsetlp.scores.grouping import Grouping, cell_end, cell_starts, new_grouping, sort_rows
-from imsetlp.scores.subsets import Subsets, subsets_of
+from imsetlp.scores.subsets import Subsets, for_batches, subsets_of
 
 # Sets in one call of the kernel: enough that the call itself costs nothing.
 _BATCH = 4096

@@ -13,7 +13,6 @@ from imsetlp.data import Table
 from imsetlp.errors import InputError, check_number
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import batches
 from imsetlp.scores.columns import named
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.extensions import ExtendedValues, Members, joined
@@ -27,7 +26,7 @@ from imsetlp.scores.gaussian.moments import (
     table_moments,
     table_scatter,
 )
-from imsetlp.scores.subsets import Subsets
+from imsetlp.scores.subsets import Subsets, batches
 
 ByName = float | Mapping[str, float]
 

@@ -9,13 +9,12 @@ import numpy as np
 
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import batches
 from imsetlp.scores.gaussian.determinants import (
     extended_log_determinants,
     log_determinant,
     log_determinants,
 )
-from imsetlp.scores.subsets import Subsets
+from imsetlp.scores.subsets import Subsets, batches
 
 # Columns of length 1 with a singular value below this are collinear. Rounding leaves about 1e-16,
 # so a singular value that is kept has five good digits.

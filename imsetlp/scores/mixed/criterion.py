@@ -13,7 +13,6 @@ from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.batches import batches
 from imsetlp.scores.columns import named, state_counts
 from imsetlp.scores.criterion import SetFunction
 from imsetlp.scores.discrete.cells import CellSum, walk_seconds
@@ -27,7 +26,7 @@ from imsetlp.scores.gaussian.moments import refuse_constants, table_moments
 from imsetlp.scores.gaussian.precision import precise_bge
 from imsetlp.scores.mixed.design import Design, Parts, Scales, design_of, parts_of
 from imsetlp.scores.mixed.walk import Terms, add_measured_sets
-from imsetlp.scores.subsets import Subsets, subsets_of
+from imsetlp.scores.subsets import Subsets, batches, subsets_of
 
 # BGe's defaults: the prior mean weighs one row, and α_w − n is 2.
 _ALPHA_MU, _SPARE_FREEDOM = 1.0, 2.0

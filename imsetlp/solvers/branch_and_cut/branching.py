@@ -19,7 +19,7 @@ class Branch(NamedTuple):
 
 
 def branches(prices: Prices, point: Point) -> tuple[Connected | Chosen, Branch, Branch]:
-    """A question, and the smaller problems of yes and no. Some variable must have two families."""
+    """A disjunction, and its branches for yes and no. Some variable must have two families."""
     families = prices.families
     no_rows = blank_cuts(0, families.n)
     members = _most_contested_set(prices, point)
@@ -31,8 +31,8 @@ def branches(prices: Prices, point: Point) -> tuple[Connected | Chosen, Branch, 
     # The last resort: a variable takes its best family, or any other.
     child = int(np.argmax(np.diff(families.start)))
     best = np.arange(families.size) == families.start[child]
-    question = Chosen(int(prices.origin[families.start[child]]))
-    return question, Branch(best | (families.child != child), no_rows), Branch(~best, no_rows)
+    disjunction = Chosen(int(prices.origin[families.start[child]]))
+    return disjunction, Branch(best | (families.child != child), no_rows), Branch(~best, no_rows)
 
 
 def _most_contested_set(prices: Prices, point: Point) -> tuple[int, ...]:

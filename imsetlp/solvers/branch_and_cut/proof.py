@@ -36,9 +36,9 @@ class Step(NamedTuple):
 
 
 class Split(NamedTuple):
-    question: Connected | Chosen
-    yes: "Case"
-    no: "Case"
+    disjunction: Connected | Chosen
+    yes: "ProofNode"
+    no: "ProofNode"
 
 
 class Findings(NamedTuple):
@@ -48,8 +48,8 @@ class Findings(NamedTuple):
     split: Split | None = None
 
 
-class Case:
-    """A node of the tree. Its findings are replaced whole, so another thread may read them."""
+class ProofNode:
+    """A node of the proof tree. Its findings are replaced whole, for other threads to read."""
 
     def __init__(self, bound: float = np.inf, rows: dict[Row, Row] | None = None) -> None:
         self.findings = Findings(bound=bound)
@@ -73,9 +73,9 @@ class Case:
         best = self._step(cluster, np.array([y]))
         self.findings = self.findings._replace(bound=-y, best=best)
 
-    def split(self, question: Connected | Chosen) -> tuple["Case", "Case"]:
-        yes, no = Case(rows=self._rows), Case(rows=self._rows)
-        self.findings = self.findings._replace(split=Split(question, yes, no))
+    def split(self, disjunction: Connected | Chosen) -> tuple["ProofNode", "ProofNode"]:
+        yes, no = ProofNode(rows=self._rows), ProofNode(rows=self._rows)
+        self.findings = self.findings._replace(split=Split(disjunction, yes, no))
         return yes, no
 
     def _step(self, cuts: Cuts, y: Floats) -> Step:

@@ -18,7 +18,7 @@ from imsetlp.solvers.branch_and_cut.finishing import Finisher
 from imsetlp.solvers.branch_and_cut.master import Master
 from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.branch_and_cut.prices import Prices
-from imsetlp.solvers.branch_and_cut.proof import Case
+from imsetlp.solvers.branch_and_cut.proof import ProofNode
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
 from imsetlp.solvers.branch_and_cut.separation import Separator
 from imsetlp.solvers.incumbent import Incumbent
@@ -31,7 +31,7 @@ class _Node(NamedTuple):
     bound: float
     allowed: Bytes  # the families, one bit each
     rows: Cuts
-    case: Case | None  # its place in the proof, if one is kept
+    proof: ProofNode | None  # its node in the proof tree, if one is kept
 
 
 class BranchAndCut:
@@ -41,7 +41,7 @@ class BranchAndCut:
     """
 
     def __init__(
-        self, incumbent: Incumbent, watch: Watch, budget: Budget, proof: Case | None = None
+        self, incumbent: Incumbent, watch: Watch, budget: Budget, proof: ProofNode | None = None
     ) -> None:
         self._incumbent, self._watch, self._budget, self._charged = incumbent, watch, budget, 0.0
         self._master = Master(incumbent.families, watch)
@@ -90,10 +90,10 @@ class BranchAndCut:
         self._budget.spend(work - self._charged)
         self._charged = work
 
-    def _push(self, bound: float, live: Ints, rows: Cuts, case: Case | None) -> None:
+    def _push(self, bound: float, live: Ints, rows: Cuts, proof: ProofNode | None) -> None:
         allowed = np.zeros(self._incumbent.families.size, np.bool_)
         allowed[live] = True
-        node = _Node(bound, np.packbits(allowed), rows, case)
+        node = _Node(bound, np.packbits(allowed), rows, proof)
         heapq.heappush(self._open, (-bound, -next(self._numbers), node))
 
     def _report_bound(self, in_hand: float) -> None:
@@ -103,37 +103,37 @@ class BranchAndCut:
     def _process(self, node: _Node) -> None:
         live = np.flatnonzero(np.unpackbits(node.allowed))
         if len(live) == self._incumbent.families.n:
-            self._settle_network(live, node.case)
+            self._settle_network(live, node.proof)
             return
         self._master.restrict(live)
         self._master.replace_branch_rows(node.rows)
-        if unfinished := self._cut(node.bound, node.case):
+        if unfinished := self._cut(node.bound, node.proof):
             self._branch(node, *unfinished)
 
-    def _settle_network(self, choice: Ints, case: Case | None) -> None:
-        if not self._rounding.offer_if_acyclic(choice) and case:
-            case.note_cycle(self._incumbent.families.take(choice), self._incumbent.threshold)
+    def _settle_network(self, choice: Ints, proof: ProofNode | None) -> None:
+        if not self._rounding.offer_if_acyclic(choice) and proof:
+            proof.note_cycle(self._incumbent.families.take(choice), self._incumbent.threshold)
 
     def _branch(self, node: _Node, bound: float, prices: Prices, point: Point) -> None:
         if prices.families.size == prices.families.n:
-            self._push(bound, prices.origin, node.rows, node.case)
+            self._push(bound, prices.origin, node.rows, node.proof)
             return
-        question, *sides = branches(prices, point)
-        cases = node.case.split(question) if node.case else (None, None)
-        for side, case in zip(sides, cases, strict=True):
+        disjunction, *sides = branches(prices, point)
+        proofs = node.proof.split(disjunction) if node.proof else (None, None)
+        for side, proof in zip(sides, proofs, strict=True):
             if np.logical_or.reduceat(side.keep, prices.families.start[:-1]).all():
-                self._push(bound, prices.origin[side.keep], joined([node.rows, side.rows]), case)
+                self._push(bound, prices.origin[side.keep], joined([node.rows, side.rows]), proof)
 
-    def _dropped(self, prices: Prices, case: Case | None, last: bool) -> Prices:
+    def _dropped(self, prices: Prices, proof: ProofNode | None, last: bool) -> Prices:
         """Less the families that cannot improve on the best network."""
         kept = prices.above(self._incumbent.threshold) if self._drops else prices
-        if case and kept is not prices:
+        if proof and kept is not prices:
             if not last and kept.families.size > _WORTH_A_STEP * prices.families.size:
                 return prices
-            case.note_drop(prices)
+            proof.note_drop(prices)
         return kept
 
-    def _cut(self, bound: float, case: Case | None) -> tuple[float, Prices, Point] | None:
+    def _cut(self, bound: float, proof: ProofNode | None) -> tuple[float, Prices, Point] | None:
         """Add cuts while they pay. Return the last state if the node is still open."""
         incumbent, master = self._incumbent, self._master
         at_root = self._root_prices is None
@@ -141,21 +141,21 @@ class BranchAndCut:
         while True:
             prices, point = master.solve(incumbent.choice, incumbent.threshold)
             bound = min(bound, prices.bound)
-            if case:
-                case.note_bound(prices)
+            if proof:
+                proof.note_bound(prices)
             if at_root or self._root_prices is None:
                 self._root_prices = prices
             if bound > incumbent.threshold:
                 self._rounding.improve(point, self._cutting_work)
             self._report_bound(bound)
-            if case:
+            if proof:
                 self._primal.offer(incumbent.choice)
             self._finisher.attempt(self._root_prices, self._cutting_work)
             self._charge()
             if self._done or bound <= incumbent.threshold:
                 return None
             last = not effort.continues(bound, bound - incumbent.score)
-            prices = self._dropped(prices, case, last)
+            prices = self._dropped(prices, proof, last)
             if last:
                 return bound, prices, point
             master.restrict(prices.origin)

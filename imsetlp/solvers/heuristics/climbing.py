@@ -73,6 +73,6 @@ def shake(walk: Walk) -> None:
         return
     centre = arrows[walk.random.integers(len(arrows))][walk.random.integers(2)]
     for tail, head in walk.random.permutation([a for a in arrows if centre in a]).tolist():
-        for move in filter(walk.allows, [Move(tail, head, reverse=True), Move(tail, head)]):
+        moves = Move(tail, head, reverse=True), Move(tail, head)
+        if (move := next(filter(walk.allows, moves), None)) is not None:
             walk.make(move)
-            break

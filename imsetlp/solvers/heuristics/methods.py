@@ -33,7 +33,7 @@ _SECONDS_A_CALL, _SLOWER_ONE_BY_ONE = 1e-3, 30.0
 
 
 def check_heuristic(problem: Problem, method: str) -> None:
-    """Refuse, before any scoring, a method that cannot answer the question."""
+    """Refuse, before any scoring, a method that cannot solve the problem."""
     if method != "ges":
         return
     if isinstance(problem, ListedProblem):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple, Self
 
 from imsetlp.graphs import DAG, essential_graph
+from imsetlp.graphs.reachability import reachable
 from imsetlp.names import places
 from imsetlp.scores.extensions import Members
 from imsetlp.solvers.heuristics.landscape import Network
@@ -54,11 +55,15 @@ class Pattern(NamedTuple):
 
     def downstream(self, starts: Iterable[int], blocked: Iterable[int]) -> set[int]:
         """Where semi-directed paths lead that avoid the blocked variables."""
-        return _reach(starts, set(blocked), self.children, self.neighbours)
+        shut = set(blocked)
+        reached = reachable(
+            set(starts) - shut, lambda v: (self.children[v] | self.neighbours[v]) - shut
+        )
+        return set(reached)
 
     def upstream(self, ends: Iterable[int]) -> set[int]:
         """Where semi-directed paths come from."""
-        return _reach(ends, set(), self.parents, self.neighbours)
+        return set(reachable(ends, lambda v: self.parents[v] | self.neighbours[v]))
 
     def extension(
         self, rank: Sequence[int], allows: Callable[[int, set[int]], bool] = lambda *_: True
@@ -82,11 +87,3 @@ class Pattern(NamedTuple):
                     left.separate(parent, v)
                     heapq.heappush(waiting, (-rank[parent], parent))
         return tuple(network[v] for v in range(len(rank))) if len(network) == len(rank) else None
-
-
-def _reach(starts: Iterable[int], blocked: set[int], *ways: list[set[int]]) -> set[int]:
-    reached = front = set(starts) - blocked
-    while front:
-        front = set[int]().union(*(way[v] for way in ways for v in front)) - reached - blocked
-        reached |= front
-    return reached

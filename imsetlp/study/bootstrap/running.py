@@ -25,7 +25,7 @@ from imsetlp.study.bootstrap.result import (
     read_bootstrap,
     resamples_in,
 )
-from imsetlp.study.instance import Instance, question_record, read_instance, table_digest
+from imsetlp.study.instance import Instance, problem_record, read_instance, table_digest
 from imsetlp.study.pools import outcomes, pool_for
 from imsetlp.study.pools.packing import Files
 from imsetlp.study.resampling import Resampler
@@ -90,7 +90,7 @@ def bootstrap(
     instance = replace(whole, score=problem.criterion)
     if isinstance(problem.criterion, SetScore | LocalScore):
         raise InputError("a score function does not see the rows, so resampling cannot change it")
-    settings = question_record(problem) | {"time_limit": time_limit}
+    settings = problem_record(problem) | {"time_limit": time_limit}
     digest, resampler, files = table_digest(table), Resampler(table), Files()
     earlier = {} if resume is None else _resumed(resume, digest, settings | {"seed": seed})
     learnt = {number: resample for number, resample in earlier.items() if number < resamples}

@@ -27,7 +27,7 @@ from imsetlp.solvers.solve import tolerance
 from imsetlp.study.compare.contestants import Contest, Contestant, MethodLike
 from imsetlp.study.compare.tables import TEXT_FORMATS, frame_of, json_list, summary
 from imsetlp.study.distances import distances
-from imsetlp.study.instance import question_record, read_instance
+from imsetlp.study.instance import problem_record, read_instance
 from imsetlp.study.methods import EXACT, HEURISTICS, Answer, RunSettings
 from imsetlp.study.pools.local import WorkerCache
 
@@ -132,7 +132,7 @@ def compare(
         answers = _answers({EXACT: contest.method(EXACT)} | contestants, progress)
     reference = _Reference.of(answers.values())
     rows = [_row(name, answers[name], reference, true_dag) for name in contestants]
-    asked = question_record(problem) | settings._asdict()
+    asked = problem_record(problem) | settings._asdict()
     return Comparison(rows, reference.best, reference.bound, asked, problem.data_record())
 
 

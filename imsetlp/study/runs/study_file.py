@@ -39,7 +39,7 @@ _TYPE_WORDS = {
 }
 
 
-class Question(Struct, kw_only=True):
+class ProblemKeys(Struct, kw_only=True):
     """The keys that stand at the top of the file, or in a [[data]] table for that data alone."""
 
     criteria: Text | Keys | list[Text | Keys] = []
@@ -48,7 +48,7 @@ class Question(Struct, kw_only=True):
     seeds: Annotated[int, Meta(ge=1, le=MOST_RUNS)] | Seeds = 1
 
 
-class DataTable(Question, kw_only=True):
+class DataTable(ProblemKeys, kw_only=True):
     """A [[data]] table. Its options for reading a file are gathered under `reading`."""
 
     file: Text | None = None
@@ -70,7 +70,7 @@ class ProgramTable(Struct, kw_only=True, frozen=True):
     optimal: Text | None = None
 
 
-class StudyFile(Question, kw_only=True):
+class StudyFile(ProblemKeys, kw_only=True):
     format_version: int = 1
     title: Text | None = None
     methods: Text | list[Text] | None = None
@@ -93,7 +93,7 @@ def read_study_file(path: Path) -> tuple[StudyFile, list[DataTable]]:
     if not isinstance(keys.get("data"), list) or not keys["data"]:
         raise InputError("it needs at least one table headed [[data]]")
     study = converted(keys, StudyFile)
-    inherited = {key: keys[key] for key in Question.__struct_fields__ if key in keys}
+    inherited = {key: keys[key] for key in ProblemKeys.__struct_fields__ if key in keys}
     tables = []
     for number, own in enumerate(study.data, 1):
         with located(f"[[data]] number {number}"):
