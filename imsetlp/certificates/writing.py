@@ -132,9 +132,8 @@ class _Tree:
 
     def _branching(self, steps: list[Step], disjunction: proof.Connected | proof.Chosen) -> Node:
         if isinstance(disjunction, proof.Connected):
-            return Node(
-                steps=steps, connected=self._part.variables[[*disjunction.members]].tolist()
-            )
+            members = self._part.variables[[*disjunction.members]].tolist()
+            return Node(steps=steps, connected=members)
         family = int(self._part.origin[disjunction.family])
         child, parents = int(self._families.child[family]), self._families.parents_of(family)
         return Node(steps=steps, family=Family(variable=child, parents=parents))

@@ -53,6 +53,11 @@ def _differences(
     space: Ints,
     stop: Flags,
 ) -> None:
+    """Score each parent set P of the child as values[P ∪ {child}] − less[P].
+
+    Sets that differ only in their least member have consecutive numbers, so each such run needs
+    its numbers worked out only twice: for the members below the child, and for those above.
+    """
     members, variables = space[0], space[1]
     scores[0] = values[1 + child] - less[0]
     done = 1

@@ -75,6 +75,11 @@ def _trace_back(families: Families, masks: Ints, best: Floats) -> Ints:
 
 @kernel
 def _fill(listed: _Listed, tables: _Tables, best: Floats, stop: Flags) -> None:
+    """Set best[S] to the highest score of a network on S, by trying each member as its sink.
+
+    Sets with the same high bits form a block. Each sink has a table of its best family within each
+    set of the block, so a sink among the high bits serves the whole block in one pass.
+    """
     n, width = tables.number.shape[1], tables.score.shape[1]
     bits = lowest_bit(np.uint64(width))
     for high in range(0, len(best), width):

@@ -12,6 +12,11 @@ from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.branch_and_cut.prices import Prices
 from imsetlp.solvers.branch_and_cut.proof import Chosen, Connected
 
+# A c(S) nearer than this to a whole number is no use to branch on.
+_FRACTIONAL = 1e-3
+# Among the sets on which no cut rests, this lets the most fractional one win.
+_LEAST_STAKE = 1e-6
+
 
 class Branch(NamedTuple):
     keep: Flags  # the families that stay allowed
@@ -51,10 +56,11 @@ def _most_contested_set(prices: Prices, point: Point) -> tuple[int, ...]:
     labelled = prices.cuts.label.T != 0
 
     def promise(members: tuple[int, ...]) -> float:
-        stake = prices.y[labelled[list(members)].all(axis=0)].sum() + 1e-6
+        stake = prices.y[labelled[list(members)].all(axis=0)].sum() + _LEAST_STAKE
         return float(c[members] * (1 - c[members]) * stake / len(members))
 
-    return max((members for members in c if 1e-3 < c[members] < 1 - 1e-3), key=promise, default=())
+    fractional = (members for members in c if _FRACTIONAL < c[members] < 1 - _FRACTIONAL)
+    return max(fractional, key=promise, default=())
 
 
 def _characteristic_row(members: tuple[int, ...], n: int) -> Cuts:

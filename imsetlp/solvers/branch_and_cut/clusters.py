@@ -10,10 +10,13 @@ from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, label_of_parents
 from imsetlp.solvers.branch_and_cut.point import Point, rounded_order
 
+# As bits, so that the union over a family's parents is the side of the one furthest in.
 _OUT, _OPEN, _IN = 0, 1, 3
-_VIOLATED = 0.999
+_VIOLATED = 0.999  # a left side below this is worth a row
+# The search from one seed ends after so many steps beyond a first dive, or so many clusters.
 _STEPS_A_SEED = 100
 _CLUSTERS_A_SEED = 2
+# How many clusters of two the linear programme starts with.
 _PAIRS_A_VARIABLE, _MOST_PAIRS = 5, 2000
 
 
@@ -63,6 +66,12 @@ def violated_clusters(point: Point, random: Words) -> Cuts:
 
 @kernel
 def _search_each_seed(point: Point, seeds: Ints, search: _Search, clusters: Bytes) -> int:
+    """Write the violated clusters that hold each seed, and return how many there are.
+
+    A step puts in the open variable that is most used as a parent, unless the row is violated
+    already or never can be. Then the last variable that was put in is put out. A seed that is done
+    stays out, so no cluster is found twice.
+    """
     side, trail, found = search.side, search.trail, 0
     for seed in seeds:
         side[seed], trail[0], depth, enough = _IN, seed, 1, found + _CLUSTERS_A_SEED

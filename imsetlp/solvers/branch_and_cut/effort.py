@@ -4,7 +4,9 @@ from imsetlp.solvers.branch_and_cut.separation import LEVELS, Level
 
 # Shares of the gap that a few rounds, and a pass through the levels, must close.
 _STALL, _WORTH_ANOTHER_PASS = 0.1, 0.02
-_CHEAP_LEVELS = 2
+_CHEAP_LEVELS = 2  # The others wait until these have stalled.
+# A stall is judged over so many rounds. The root gets more, since its cuts serve every node.
+_ROUNDS_AT_ROOT, _ROUNDS_BELOW = 3, 2
 
 
 class Effort:
@@ -13,7 +15,7 @@ class Effort:
     def __init__(self, at_root: bool) -> None:
         self._level, self._levels = 0, _CHEAP_LEVELS
         self._at_root = at_root
-        self._rounds = 3 if at_root else 2
+        self._rounds = _ROUNDS_AT_ROOT if at_root else _ROUNDS_BELOW
         self._bounds: list[float] = []
         self._bound_before_pass = float("inf")
 

@@ -10,12 +10,18 @@ from imsetlp.solvers.branch_and_cut.point import Point, point_of
 from imsetlp.solvers.branch_and_cut.prices import Prices, prices_of, pricing_seconds
 from imsetlp.solvers.lp import Vertex, new_programme
 
+# Each pivot costs more as the LP grows, so few columns enter at once, and few idle ones stay.
 _ENTERING_A_VARIABLE, _MOST_ENTERING = 6, 2000
 _SPARE_COLUMNS_A_VARIABLE = 6
+# A cut that is slack for more than `_IDLE_ROUNDS` retires to a pool, which separation tries again.
 _RETIRED_A_VARIABLE, _MOST_RETIRED = 15, 4000
 _IDLE_ROUNDS = 1
 # Pricing stops once it could close no more than this share of the gap.
 _PRICING_SHARE = 0.2
+# Anything smaller is the LP's rounding. The bound holds whichever multipliers are kept.
+_LEAST_MULTIPLIER, _LEAST_WEIGHT, _LEAST_GAIN = 1e-11, 1e-7, 1e-8
+# Up to these reduced costs a column stays: one that is allowed, and one that may be in the basis.
+_NEAR_COST, _BASIC_COST = 1e-4, 1e-6
 
 
 class Master:
@@ -66,7 +72,7 @@ class Master:
         self._add_columns(self._live[(self._marked(incumbent) & self._absent())[self._live]])
         while True:
             vertex = self._lp.solve()
-            binding = np.flatnonzero((vertex.dual[n:] > 1e-11) & self._enforced)
+            binding = np.flatnonzero((vertex.dual[n:] > _LEAST_MULTIPLIER) & self._enforced)
             cuts, y = self._cuts.take(binding), vertex.dual[n:][binding]
             prices = prices_of(self._candidates, self._live, cuts, y)
             self.pricing_work += pricing_seconds(self._candidates, cuts)
@@ -77,7 +83,7 @@ class Master:
             if not len(entering := self._entering(gain)):
                 break
             self._add_columns(entering)
-        used = np.flatnonzero(vertex.x[1:] > 1e-7)
+        used = np.flatnonzero(vertex.x[1:] > _LEAST_WEIGHT)
         used = used[np.argsort(self._columns[used])]
         point = point_of(self._families.take(self._columns[used]), vertex.x[1 + used])
         rows = np.append(np.ones(n, np.bool_), self._retire_cuts(vertex))
@@ -95,7 +101,7 @@ class Master:
 
     def _entering(self, gain: Floats) -> Ints:
         """For each variable, the few absent families that gain most."""
-        gaining = np.flatnonzero((gain > 1e-8) & self._absent()[self._live])
+        gaining = np.flatnonzero((gain > _LEAST_GAIN) & self._absent()[self._live])
         child = self._candidates.child[gaining]
         gaining = gaining[np.lexsort((-gain[gaining], child))]
         place = np.arange(len(child)) - np.searchsorted(child, child)
@@ -131,6 +137,6 @@ class Master:
         anchor = self._marked(incumbent, self._families.worst)[self._columns]
         cost[allowed & anchor] = 0.0
         room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self._cuts.size, len(cost) - 1)
-        far = cost > np.where(allowed, max(np.partition(cost, room)[room], 1e-4), 1e-6)
+        far = cost > np.where(allowed, max(np.partition(cost, room)[room], _NEAR_COST), _BASIC_COST)
         self._columns = self._columns[~far]
         return ~far

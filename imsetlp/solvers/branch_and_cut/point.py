@@ -9,6 +9,9 @@ from imsetlp.runtime.bits import uniform
 from imsetlp.runtime.jit import kernel
 from imsetlp.scores.families import Families, Incidence, incidence_of
 
+_NOISE = 0.05  # added to the weights, so that similar points give different orders
+_WHOLE = 1 - 1e-6  # A variable with this much weight loses nothing, and goes before the others.
+
 
 class Point(NamedTuple):
     """The families with a positive weight `x`."""
@@ -39,11 +42,12 @@ def rounded_order(point: Point, random: Words) -> tuple[Ints, Floats]:
 def _place_greedily(
     point: Point, waiting: Ints, ready: Floats, order: Ints, weight: Floats, random: Words
 ) -> None:
+    """`waiting` counts each family's unplaced parents. `ready` weighs the families with none."""
     for place in range(len(order)):
         best, chosen = -np.inf, 0
         for variable in range(len(order)):
-            if ready[variable] + 0.05 > best:
-                noise = 0.05 * uniform(random) + (ready[variable] > 1 - 1e-6)
+            if ready[variable] + _NOISE > best:
+                noise = _NOISE * uniform(random) + (ready[variable] > _WHOLE)
                 if ready[variable] + noise > best:
                     best, chosen = ready[variable] + noise, variable
         order[place], weight[place], ready[chosen] = chosen, ready[chosen], -np.inf

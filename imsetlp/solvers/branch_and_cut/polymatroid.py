@@ -14,8 +14,10 @@ from imsetlp.runtime.arrays import Bytes, Floats, Ints, Words
 from imsetlp.runtime.bits import uniform
 from imsetlp.runtime.jit import kernel, step, summing_step
 
-_LARGEST_DENOMINATOR = 120
-_TOLERANCE = 1e-7
+# A vertex is kept if it lies this near to fractions with at most this denominator.
+_LARGEST_DENOMINATOR, _ROUNDING_ERROR = 120, 1e-3
+_PIVOTS_A_RAY = 40  # ends a method that cycles
+_TOLERANCE, _NEGLIGIBLE, _SLACK_NOISE = 1e-7, 1e-11, 1e-6
 
 
 class Cone(NamedTuple):
@@ -76,7 +78,7 @@ def lowest_rank(cone: Cone, lp: Simplex, u: Floats, rank: Floats, random: Words)
     """Write the minimiser to `rank` and return ⟨u, rank⟩, or infinity if it fails the check."""
     _start(cone, lp, u, random)
     vertex = len(lp.rays) - 1
-    for _ in range(40 * len(lp.rays)):
+    for _ in range(_PIVOTS_A_RAY * len(lp.rays)):
         ray = _steepest_ray(lp)
         if ray < 0:
             break
@@ -104,7 +106,7 @@ def _start(cone: Cone, lp: Simplex, u: Floats, random: Words) -> None:
         lp.cost[ray], lp.norm[ray] = cost, norm
     # The vertices are highly degenerate; a little random slack keeps the method moving.
     for row in range(len(lp.slack)):
-        lp.slack[row] = _excess(cone, row, lp.rays[-1]) + 1e-6 * (1 + uniform(random))
+        lp.slack[row] = _excess(cone, row, lp.rays[-1]) + _SLACK_NOISE * (1 + uniform(random))
     for row in cone.tight:
         lp.slack[row] = 0.0
 
@@ -138,7 +140,7 @@ def _pivot(cone: Cone, lp: Simplex, ray: int, blocking: int) -> None:
     for other in range(len(lp.rays)):
         target = lp.rays[other]
         factor = _excess(cone, blocking, target) * scale if other != ray else 0.0
-        if abs(factor) > 1e-11:
+        if abs(factor) > _NEGLIGIBLE:
             lp.norm[other] = _subtract(target, factor, direction)
             lp.cost[other] -= factor * lp.cost[ray]
     for subset in range(len(direction)):
@@ -164,7 +166,7 @@ def _round_exactly(cone: Cone, vertex: Floats, rank: Floats) -> bool:
         for subset in range(len(vertex)):
             rank[subset] = np.rint(vertex[subset] * denominator)
             error += abs(rank[subset] - vertex[subset] * denominator)
-        if error < 1e-3:
+        if error < _ROUNDING_ERROR:
             valid = rank[0] == 0 and rank[len(vertex) - 1] == denominator
             for row in range(len(cone.elemental)):
                 valid = valid and _excess(cone, row, rank) >= 0

@@ -18,6 +18,8 @@ from imsetlp.runtime.wide import Sets, get, least, only, put, sets_of, slot_of, 
 from imsetlp.solvers.branch_and_cut.moves import Options, options_of, sufficient_moves
 from imsetlp.solvers.branch_and_cut.prices import Prices
 
+_SECONDS_A_LAYER = 1e-4  # on the fixed scale, whatever its size
+
 
 class Outcome(NamedTuple):
     choice: Ints | None  # a network above the threshold, if one was found
@@ -73,7 +75,7 @@ class Prefixes:
         slots = np.zeros(1 << len(following.left).bit_length(), np.uint32)
         count = _expand(self.options, layer, following, slots, self._threshold, self._stop)
         _bound_each(self._potential, following, count, self._stop)
-        self.work += 1e-4 + size * work_a_set(self._prices, count / max(1, size))
+        self.work += _SECONDS_A_LAYER + size * work_a_set(self._prices, count / max(1, size))
         return following.take(np.flatnonzero(following.bound[:count] > self._threshold))
 
     def _new_layer(self, size: int) -> Layer:
@@ -83,6 +85,7 @@ class Prefixes:
 
 def work_a_set(prices: Prices, successors: float = 10) -> float:
     """For one set of a layer, in seconds on a fixed scale."""
+    # In nanoseconds: to find the moves among the families, and to store and bound each successor.
     return 1e-9 * (500 + prices.families.size / 2 + successors * (50 + len(prices.y) / 2))
 
 
@@ -126,6 +129,10 @@ def _potential(prices: Prices) -> _Potential:
 def _expand(
     options: Options, layer: Layer, following: Layer, slots: Indices, threshold: float, stop: Flags
 ) -> int:
+    """Extend each prefix by each variable that may come next, and count the sets that result.
+
+    `slots` is a hash table of those sets. Of the prefixes with the same members, the best is kept.
+    """
     count = int64(0)
     for index in range(len(layer.left)):
         if stop[0]:
@@ -152,6 +159,7 @@ def _expand(
 
 @kernel
 def _bound_each(potential: _Potential, layer: Layer, count: int, stop: Flags) -> None:
+    """A prefix's score, plus the peaks of the unplaced variables, less what the cuts still ask."""
     union = potential.union
     for index in range(count):
         if stop[0]:

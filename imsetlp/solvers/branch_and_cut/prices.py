@@ -9,6 +9,7 @@ from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 _SECONDS_A_PARENT, _SECONDS_A_FAMILY = 0.4e-9, 15e-9
+_ROUNDING = 2.0**-49  # the relative error that a peak is allowed: eight units in the last place
 
 
 class Prices(NamedTuple):
@@ -40,7 +41,7 @@ def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats) -> Prices
     value = families.score + cuts.weighted_sum(families, y)
     peak = families.best_of_each(value)
     # Large multipliers cancel in the bound, and must not take its last digits with them.
-    rounding = 2.0**-49 * (np.abs(peak) + y.sum() / families.n)
+    rounding = _ROUNDING * (np.abs(peak) + y.sum() / families.n)
     return Prices(families, origin, cuts, y, peak + rounding, peak[families.child] - value)
 
 

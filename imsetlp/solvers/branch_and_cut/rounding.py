@@ -12,7 +12,10 @@ from imsetlp.solvers.incumbent import Incumbent
 
 # Easy problems find their optimum by rounding, so the first second gets a smaller share.
 _EARLY_SHARE, _LATE_SHARE = 0.015, 0.2
-_MOST_SWEEPS = 2000
+_EARLY_SECONDS = 1.0
+_MOST_SWEEPS = 2000  # for one point, so that the bounds never wait long
+_HEAT_SPREAD = 0.5  # The first temperature varies by up to this power of ten, either way.
+_COOLING = 0.1  # the last temperature, over the first
 
 
 class Rounding:
@@ -28,13 +31,16 @@ class Rounding:
 
     def improve(self, point: Point, work: float) -> None:
         incumbent = self._incumbent
-        allowance = _EARLY_SHARE * min(work, 1.0) + _LATE_SHARE * max(work - 1.0, 0.0)
+        early, late = min(work, _EARLY_SECONDS), max(work - _EARLY_SECONDS, 0.0)
+        allowance = _EARLY_SHARE * early + _LATE_SHARE * late
         affordable = (allowance - self.work) / self._sweep_seconds
         sweeps = int(np.clip(affordable, 0, _MOST_SWEEPS))
         self.work += sweeps * self._sweep_seconds
         # Hot enough to undo the choices that the gap leaves in doubt, and no hotter.
-        heat = incumbent.gap / incumbent.families.n * 10 ** self._heats.uniform(-0.5, 0.5)
-        temperatures = np.append(heat * 0.1 ** (np.arange(sweeps) / max(1, sweeps)), [0.0, 0.0])
+        variation = 10 ** self._heats.uniform(-_HEAT_SPREAD, _HEAT_SPREAD)
+        heat = incumbent.gap / incumbent.families.n * variation
+        cooling = _COOLING ** (np.arange(sweeps) / max(1, sweeps))
+        temperatures = np.append(heat * cooling, [0.0, 0.0])
         incumbent.offer(
             self._search.improve(rounded_order(point, self._random)[0], temperatures)[1]
         )

@@ -9,8 +9,9 @@ from imsetlp.solvers.branch_and_cut.point import Point
 
 VIOLATED = 0.995  # a left side below this is worth a row
 
-_CUTS_A_VARIABLE, _MOST_CUTS = 2, 800
-_PARALLEL = 0.9
+_CUTS_A_VARIABLE, _MOST_CUTS = 2, 800  # in one round, since each row slows every pivot
+_PARALLEL = 0.9  # the cosine from which a cut adds little to a deeper one
+_ADDED_LENGTH = 0.1  # keeps a very short row from seeming deep
 
 
 def most_useful(point: Point, cuts: Cuts) -> Cuts:
@@ -20,7 +21,7 @@ def most_useful(point: Point, cuts: Cuts) -> Cuts:
     violated = np.flatnonzero(value < VIOLATED)
     rows, length = rows[violated], np.empty(len(violated))
     _normalise(rows, families.start, length)
-    order = np.argsort((value[violated] - 1) / (length + 0.1), kind="stable")
+    order = np.argsort((value[violated] - 1) / (length + _ADDED_LENGTH), kind="stable")
     most = min(_CUTS_A_VARIABLE * families.n, _MOST_CUTS)
     count = _keep_unlike(rows, order, np.empty((families.size, most)), np.empty(most))
     return cuts.take(violated[order[:count]])

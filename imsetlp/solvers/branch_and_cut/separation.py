@@ -10,7 +10,7 @@ from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, lowest_rank, new_simplex
 from imsetlp.solvers.branch_and_cut.selection import VIOLATED, most_useful
-from imsetlp.solvers.branch_and_cut.shrinking import draw_classes, new_growth
+from imsetlp.solvers.branch_and_cut.shrinking import UNDECIDED, draw_classes, new_growth
 from imsetlp.solvers.branch_and_cut.tightening import tighten
 
 
@@ -28,6 +28,11 @@ LEVELS = (
     Level(((6, 17, 15), (7, 14, 10), (7, 25, 10)), 4400, 0.05, 1),
 )
 _UNDECIDED_A_DRAW = 20  # The tries above are for this many variables with a fractional choice.
+_VARIED_A_VARIABLE, _LEAST_VARIED = 4, 200  # how many of the newest binding cuts may be varied
+# Seconds on the fixed scale: for a round, and for a step of tightening.
+_SECONDS_A_ROUND, _SECONDS_A_STEP = 1e-3, 1e-7
+# The same for a draw, which costs this many times more with each class.
+_SECONDS_A_DRAW, _GROWTH_A_CLASS = 2e-8, 5
 
 
 class Separator:
@@ -37,22 +42,22 @@ class Separator:
 
     def separate(self, point: Point, binding: Cuts, retired: Cuts, level: Level) -> Cuts:
         """Try clusters, retired cuts, variations of the binding cuts, and new rank functions."""
-        most = max(200, 4 * point.families.n)
+        most = max(_LEAST_VARIED, _VARIED_A_VARIABLE * point.families.n)
         varied = binding.take(np.flatnonzero(binding.classes >= level.least_classes)[-most:])
         ranked = joined([varied, self._fresh_rank_cuts(point, level)])
         tighten(point, ranked, level.steps, level.temperature, self._random, self._stop)
-        self.work += 1e-3 + 1e-7 * level.steps * ranked.size
+        self.work += _SECONDS_A_ROUND + _SECONDS_A_STEP * level.steps * ranked.size
         return most_useful(point, joined([violated_clusters(point, self._random), retired, ranked]))
 
     def _fresh_rank_cuts(self, point: Point, level: Level) -> Cuts:
         n, growth = point.families.n, new_growth(point)
-        scale = np.count_nonzero(growth.undecided > 1e-4) / _UNDECIDED_A_DRAW
+        scale = np.count_nonzero(growth.undecided > UNDECIDED) / _UNDECIDED_A_DRAW
         plan = [(classes, size, int(tries * scale)) for classes, size, tries in level.draws]
         cuts, found = blank_cuts(sum(tries for *_, tries in plan), n), 0
         for classes, size, tries in plan:
             cone, u = cone_of(classes), np.empty(1 << classes)
             simplex = new_simplex(cone)
-            self.work += tries * 2e-8 * 5**classes
+            self.work += tries * _SECONDS_A_DRAW * _GROWTH_A_CLASS**classes
             for _ in range(tries):
                 if self._stop[0]:
                     break

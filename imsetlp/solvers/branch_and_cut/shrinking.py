@@ -10,7 +10,15 @@ from imsetlp.runtime.jit import kernel, step
 from imsetlp.solvers.branch_and_cut.cuts import label_of_parents
 from imsetlp.solvers.branch_and_cut.point import Point
 
-_LARGEST_SET = 32
+UNDECIDED = 1e-4  # Above this Σ x (1 − x), a variable's choice of family is fractional.
+
+_LARGEST_SET = 32  # room for the largest draw of any level of separation
+# A family's weight x pulls its child and its parents towards the set.
+_PULL_A_WEIGHT, _LEAST_PULL = 0.85, 1e-9
+# A variable with a whole choice can still link two fractional ones, so it has some appeal.
+_APPEAL_IF_DECIDED = 0.3
+# These make the draws at one point differ from each other.
+_GROWTH_NOISE, _MERGING_NOISE = 0.8, 0.15
 
 
 class Growth(NamedTuple):
@@ -64,18 +72,20 @@ def draw_classes(
 
 @step
 def _grow(point: Point, growth: Growth, size: int, random: Words) -> int:
+    """From a random undecided variable, add those that the members pull most. Count the members."""
     n = len(growth.undecided)
     for variable in range(n):
-        growth.pull[variable] = growth.undecided[variable] > 1e-4
+        growth.pull[variable] = growth.undecided[variable] > UNDECIDED
         growth.group[variable] = -1
     growth.group[n] = -1
     for count in range(size):
-        best, chosen = 1e-9, -1
+        best, chosen = _LEAST_PULL, -1
         for variable in range(n):
-            if growth.pull[variable] > 1e-9 and growth.group[variable] < 0:
+            if growth.pull[variable] > _LEAST_PULL and growth.group[variable] < 0:
                 appeal = uniform(random)
                 if count:
-                    appeal = (1 + 0.8 * appeal) * (0.3 + growth.undecided[variable])
+                    appeal = 1 + _GROWTH_NOISE * appeal
+                    appeal *= _APPEAL_IF_DECIDED + growth.undecided[variable]
                 if appeal * growth.pull[variable] > best:
                     best, chosen = appeal * growth.pull[variable], variable
         if chosen < 0:
@@ -94,10 +104,10 @@ def _pull_neighbours(point: Point, growth: Growth, member: int) -> None:
     for k in range(point.incidence.start[member], point.incidence.start[member + 1]):
         family = point.incidence.family[k]
         child = families.child[family]
-        growth.pull[child] += 0.85 * point.x[family]
+        growth.pull[child] += _PULL_A_WEIGHT * point.x[family]
         if child == member:
             for place in range(families.parents.shape[1]):
-                growth.pull[families.parents[family, place]] += 0.85 * point.x[family]
+                growth.pull[families.parents[family, place]] += _PULL_A_WEIGHT * point.x[family]
 
 
 @step
@@ -109,7 +119,7 @@ def _merge_closest(point: Point, growth: Growth, size: int, groups: int, random:
         for b in range(a):
             value = growth.alone[a] + growth.alone[b] - growth.link[a, b] - growth.link[b, a]
             if value < best:
-                value += 0.15 * uniform(random)
+                value += _MERGING_NOISE * uniform(random)
                 if value < best:
                     best, kept, gone = value, b, a
     for member in growth.members[:size]:
@@ -121,6 +131,7 @@ def _merge_closest(point: Point, growth: Growth, size: int, groups: int, random:
 
 @step
 def _measure_links(point: Point, growth: Growth, size: int, groups: int) -> None:
+    """Fill `alone` and `link` for the groups as they now are."""
     families = point.families
     for a in range(groups):
         growth.alone[a] = 0.0

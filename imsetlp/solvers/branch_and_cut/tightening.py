@@ -11,6 +11,11 @@ from imsetlp.runtime.jit import kernel, step
 from imsetlp.solvers.branch_and_cut.cuts import MOST_CLASSES, Cuts, coefficient
 from imsetlp.solvers.branch_and_cut.point import Point
 
+# A uniform draw picks the move: clear a label, copy a neighbour's, or else flip one class.
+_UP_TO_CLEAR, _UP_TO_COPY = 0.1, 0.7
+_HOPELESS = 8  # A move that loses so many temperatures is refused without a draw.
+_NO_CHANGE, _LEAST_GAIN = 1e-9, 1e-6  # below these, a change in the left side is rounding
+
 
 class _Walk(NamedTuple):
     label: Bytes
@@ -45,6 +50,10 @@ def _anneal_each(
     values: Floats,
     stop: Flags,
 ) -> None:
+    """Give each cut the labels with the lowest left side that a Metropolis walk meets.
+
+    A move relabels one variable. Every class stays in use, since the cut is valid only then.
+    """
     for cut in range(len(values)):
         rank, classes = cuts.rank[cut], cuts.classes[cut]
         value, visited = _begin(point, cuts.label[cut], rank, walk)
@@ -56,14 +65,15 @@ def _anneal_each(
                 continue
             walk.label[variable] = new
             change = _try_out(point, walk, rank, variable)
-            if change > 1e-9 and (
-                change > 8 * temperature or uniform(walk.random) > math.exp(-change / temperature)
+            if change > _NO_CHANGE and (
+                change > _HOPELESS * temperature
+                or uniform(walk.random) > math.exp(-change / temperature)
             ):
                 walk.label[variable] = old
                 continue
             visited = _accept(point, walk, variable, old, visited)
             value += change
-            if value < values[cut] - 1e-6:
+            if value < values[cut] - _LEAST_GAIN:
                 values[cut] = value
                 for member in walk.visited[:visited]:
                     cuts.label[cut, member] = walk.label[member]
@@ -71,6 +81,7 @@ def _anneal_each(
 
 @step
 def _begin(point: Point, label: Bytes, rank: Floats, walk: _Walk) -> tuple[float, int]:
+    """Start the walk at these labels. Return the left side, and how many variables have a label."""
     value, visited = 0.0, int64(0)
     for place in range(len(walk.uses)):
         walk.uses[place] = 0
@@ -101,9 +112,9 @@ def _propose(point: Point, walk: _Walk, visited: int, classes: int) -> tuple[int
     if uniform(walk.random) < 0.5:
         variable, other = other, variable
     move = uniform(walk.random)
-    if move < 0.1:
+    if move < _UP_TO_CLEAR:
         return variable, int64(0)
-    if move < 0.7:
+    if move < _UP_TO_COPY:
         return variable, int64(walk.label[other])
     return variable, int64(walk.label[variable]) ^ (1 << below(walk.random, classes))
 
@@ -118,6 +129,7 @@ def _empties_a_class(walk: _Walk, lost: int) -> bool:
 
 @step
 def _try_out(point: Point, walk: _Walk, rank: Floats, variable: int) -> float:
+    """How the left side changes, now that the variable has a new label."""
     change = 0.0
     for k in range(point.incidence.start[variable], point.incidence.start[variable + 1]):
         family = point.incidence.family[np.uint64(k)]

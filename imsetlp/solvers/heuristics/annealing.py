@@ -10,6 +10,15 @@ from imsetlp.runtime.bits import below, random_state, uniform
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.scores.families import Families, Incidence, incidence_of
 
+# Seconds on the fixed scale: to test a family, and to weigh one place for one variable.
+_SECONDS_A_FAMILY, _SECONDS_A_PLACE = 2e-8, 6e-9
+# Every search waits for its quick choice, so a long list of families gets fewer sweeps.
+_LEAST_SWEEPS, _MOST_SWEEPS, _FAMILY_VISITS = 2, 10, 2_000_000
+# Its temperatures, as shares of the mean range of a variable's scores.
+_FIRST_HEAT, _LAST_HEAT = 0.1, 0.001
+_COLDEST = 1e-9  # lets a temperature of zero draw among the best places
+_HOPELESS = 20  # A place that loses so many temperatures is not worth an exponential.
+
 
 class _State(NamedTuple):
     order: Ints
@@ -50,14 +59,14 @@ class Annealer:
 
 def sweep_seconds(families: Families) -> float:
     """To move each variable once, on the fixed scale."""
-    return 2e-8 * families.size + 6e-9 * families.n**2
+    return _SECONDS_A_FAMILY * families.size + _SECONDS_A_PLACE * families.n**2
 
 
 def quick_choice(families: Families) -> Ints:
     """A good network, from a few sweeps that no watch cuts short."""
-    sweeps = min(10, 2 + 2_000_000 // families.size)
+    sweeps = min(_MOST_SWEEPS, _LEAST_SWEEPS + _FAMILY_VISITS // families.size)
     best, worst = families.score[families.best], families.score[families.worst]
-    temperatures = np.mean(best - worst) * np.geomspace(0.1, 0.001, sweeps)
+    temperatures = np.mean(best - worst) * np.geomspace(_FIRST_HEAT, _LAST_HEAT, sweeps)
     search = Annealer(families, np.zeros(1, np.bool_))
     return search.improve(np.arange(families.n), temperatures)[1]
 
@@ -66,6 +75,11 @@ def quick_choice(families: Families) -> Ints:
 def _anneal(
     families: Families, incidence: Incidence, state: _State, temperatures: Floats, stop: Flags
 ) -> None:
+    """Sweep once at each temperature, and keep the best order that any sweep starts or ends with.
+
+    A sweep takes each variable in turn, works out what the network would score with it at every
+    place, and draws its new place.
+    """
     n, best = len(state.order), -np.inf
     for place in range(n):
         state.position[state.order[place]] = place
@@ -110,6 +124,7 @@ def _best_family(families: Families, position: Ints, family: int) -> int:
 
 @step
 def _own_gains(families: Families, state: _State, variable: int) -> None:
+    """Set the gain at each place to the score of the variable's best family there."""
     here, filled, family = state.position[variable], len(state.order), families.start[variable]
     while filled:
         last = _last_parent(families, state.position, family, variable)
@@ -158,8 +173,8 @@ def draw_place(gain: Floats, temperature: float, random: Words) -> int:
     for place in range(len(gain)):
         if gain[place] != previous:
             previous = gain[place]
-            loss = (top - previous) / (temperature + 1e-9)
-            weight = math.exp(-loss) if loss < 20 else 0.0
+            loss = (top - previous) / (temperature + _COLDEST)
+            weight = math.exp(-loss) if loss < _HOPELESS else 0.0
         total += weight
         gain[place] = total
     target, place = uniform(random) * total, 0
@@ -179,6 +194,7 @@ def insert(order: Ints, position: Ints, variable: int, to: int) -> None:
 
 @step
 def _move(families: Families, incidence: Incidence, state: _State, variable: int, to: int) -> None:
+    """Put a variable at a place, and renew the choices that this can change."""
     here = state.position[variable]
     insert(state.order, state.position, variable, to)
     for k in range(incidence.start[variable], incidence.start[variable + 1]):

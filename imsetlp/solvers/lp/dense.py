@@ -9,8 +9,10 @@ from imsetlp.solvers.lp.programme import LARGEST_COST, LinearProgramme, Vertex, 
 from imsetlp.solvers.lp.simplex import ANY, NON_NEGATIVE, ZERO, optimise
 from imsetlp.solvers.lp.tableau import Tableau, by_variable, side_of
 
-_PIVOTS_A_ROW, _MOST_REFINEMENTS = 50, 4
-_LARGEST_RESIDUAL = 1e-6
+_PIVOTS_A_ROW, _MOST_REFINEMENTS = 50, 4  # limits that end a solve which makes no headway
+_LARGEST_RESIDUAL = 1e-6  # Beyond this, the tableau has drifted and is built afresh.
+# Seconds on the fixed scale. A pivot searches the rows and columns, and passes over the entries.
+_SECONDS_A_CALL, _SECONDS_A_LINE, _SECONDS_AN_ENTRY = 3e-4, 1e-8, 7e-11
 
 
 class DenseProgramme(LinearProgramme):
@@ -88,8 +90,8 @@ class DenseProgramme(LinearProgramme):
         solved, pivots = optimise(
             tableau.table, rows, columns, _PIVOTS_A_ROW * height, self._random, self._watch.stop
         )
-        # For the call, and for each pivot its two searches and its share of a pass.
-        self.work += 3e-4 + pivots * (1e-8 * (height + width) + 7e-11 * height * width)
+        a_pivot = _SECONDS_A_LINE * (height + width) + _SECONDS_AN_ENTRY * height * width
+        self.work += _SECONDS_A_CALL + pivots * a_pivot
         return solved, pivots, columns.margin
 
     def _losses(self) -> Floats:

@@ -14,8 +14,11 @@ from imsetlp.runtime.jit import kernel, step, summing_step
 ANY, NON_NEGATIVE, ZERO = 0, 1, 2
 DELAY = 4  # as many as `_catch_up` has factors
 
+# The largest breach that counts as none, the smallest safe pivot, and an entry that counts as 0.
 _TOLERANCE, _LEAST_PIVOT, _NEGLIGIBLE = 1e-8, 1e-7, 1e-11
+# Random shifts break the ties on which the method would cycle.
 _VALUE_NOISE, _LOSS_NOISE = 1e-6, 1e-5
+# Dual and primal phases take turns to undo the shifts, which are smaller each time.
 _MOST_PHASES, _NOISE_DECAY = 12, 0.3
 
 

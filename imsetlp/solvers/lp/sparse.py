@@ -8,7 +8,10 @@ from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.lp.programme import LARGEST_COST, LinearProgramme, Vertex, entries_of
 
 _INFINITY = highspy.kHighsInf
-_UNWATCHED_PIVOTS = 1000
+_UNWATCHED_PIVOTS = 1000  # A solve heeds the watch only after these.
+# Seconds on the fixed scale. A pivot costs more with each row and each non-zero entry.
+_SECONDS_A_CALL, _PIVOTS_A_START = 4e-4, 10
+_SECONDS_A_PIVOT, _SECONDS_A_ROW, _SECONDS_AN_ENTRY = 8e-6, 3e-8, 1.5e-9
 _OPTIONS = {
     "output_flag": False,
     "presolve": "off",
@@ -82,8 +85,9 @@ class SparseProgramme(LinearProgramme):
         highs.setOptionValue("simplex_iteration_limit", most)
         highs.run()
         pivots = max(0, highs.getInfoValue("simplex_iteration_count")[1])
-        a_pivot = 8e-6 + 3e-8 * highs.getNumRow() + 1.5e-9 * highs.getNumNz()
-        self.work += 4e-4 + (pivots + 10) * a_pivot
+        rows, entries = highs.getNumRow(), highs.getNumNz()
+        a_pivot = _SECONDS_A_PIVOT + _SECONDS_A_ROW * rows + _SECONDS_AN_ENTRY * entries
+        self.work += _SECONDS_A_CALL + (pivots + _PIVOTS_A_START) * a_pivot
         status: highspy.HighsModelStatus = highs.getModelStatus()
         return status
 
