@@ -33,7 +33,7 @@ def check_outputs(notebook):
 
 
 def test_all_are_found():
-    assert len(NOTEBOOKS) == 4
+    assert len(NOTEBOOKS) == 5
 
 
 @each_notebook
