@@ -128,9 +128,8 @@ class AveragedNetwork(Predictor):
 
     def __repr__(self) -> str:
         count = f"{len(self.networks):,} network{'s' * (len(self.networks) > 1)}"
-        return (
-            f"<AveragedNetwork: {count} on {len(self.names)} variables, {self.cases:,.15g} cases>"
-        )
+        cases = round(self.cases, 1)
+        return f"<AveragedNetwork: {count} on {len(self.names)} variables, {cases:,.15g} cases>"
 
     def _log_joints(self, rows: Rows) -> Floats:
         """ln P(network, rows), for each network."""

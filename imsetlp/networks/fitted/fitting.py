@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from imsetlp.data import ReadingOptions, Table
+from imsetlp.data.incomplete import with_cases_apart
 from imsetlp.data.known import inherited
 from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import DAG
@@ -88,6 +89,7 @@ def _fit_each(
 ) -> list[FittedNetwork]:
     table.require_real_rows("fitting")
     table.refuse_blanks_in_experiments()
+    table = with_cases_apart(table)
     random = np.random.default_rng(0)  # The same table always gives the same network.
     filled, criterion = resolve(filled_at_random(table, random), score)
     table = with_states(table, criterion.prior_states())

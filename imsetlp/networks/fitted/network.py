@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any, Self, Unpack, cast
 
@@ -249,11 +249,18 @@ class FittedNetwork(Predictor, Askable):
 
     def __repr__(self) -> str:
         kinds = f"{len(self.states)} discrete and {len(self.names) - len(self.states)} continuous"
-        arrows = len(self.dag.arrows)
-        return f"<FittedNetwork: {kinds} variables, {arrows} arrows, {self.cases:,.15g} cases>"
+        arrows = f"{len(self.dag.arrows)} arrow{'s' * (len(self.dag.arrows) != 1)}"
+        return f"<FittedNetwork: {kinds} variables, {arrows}, {round(self.cases, 1):,.15g} cases>"
 
     def _family(self, name: str) -> Conditional:
-        return self.families[name].drawn(1, None)
+        if name not in self._at_fitted_values:
+            self._at_fitted_values[name] = self.families[name].drawn(1, None)
+        return self._at_fitted_values[name]
+
+    @cached_property
+    def _at_fitted_values(self) -> dict[str, Conditional]:
+        """The families that queries have needed so far."""
+        return {}
 
     def _check_question(
         self, targets: Sequence[str], given: Collection[str], do: Collection[str]

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from imsetlp.data import ReadingOptions
+from imsetlp.data.incomplete import with_cases_apart
 from imsetlp.data.known import NewRows, read_known
 from imsetlp.data.labels import label_of, listed, number_of, quoted
 from imsetlp.data.writing import write_plain
@@ -144,7 +145,8 @@ class Predictor(ABC):
         return label_of(name)
 
     def _read(self, data: object, reading: ReadingOptions, blanks: bool = False) -> Rows:
-        return Rows.of(read_known(data, self.reading, blanks=blanks, **reading).table)
+        table = read_known(data, self.reading, blanks=blanks, **reading).table
+        return Rows.of(with_cases_apart(table) if blanks else table)
 
     def _values(self, name: str, entries: NDArray[Any]) -> Any:
         """A variable's codes or measurements, as values of the column's own type."""
