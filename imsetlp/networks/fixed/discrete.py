@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from imsetlp.errors import InputError
@@ -15,6 +15,9 @@ from imsetlp.networks.inference.drawing import draw_states, frame_of, generator
 from imsetlp.networks.inference.elimination import Factor, contract, elimination_order
 from imsetlp.networks.inference.parameters import Probabilities
 from imsetlp.runtime.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ROUNDING = 0.011  # Published tables have as few as two decimals.
 
@@ -63,7 +66,7 @@ class DiscreteNetwork(Askable):
         order, _ = elimination_order([factor.scope for factor in factors], arity, names)
         return np.asarray(contract(factors, order, names))
 
-    def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
+    def sample(self, rows: int, *, seed: int | None = None) -> "pd.DataFrame":
         """Independent rows, as categorical columns. The same seed gives the same rows."""
         random = generator(rows, len(self.names), seed)
         columns: dict[str, NDArray[np.int32]] = {}

@@ -4,10 +4,9 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from imsetlp.errors import InputError, check_number
 from imsetlp.formats import load_json
@@ -16,6 +15,9 @@ from imsetlp.networks.inference.asking import Askable
 from imsetlp.networks.inference.drawing import frame_of, generator
 from imsetlp.networks.inference.parameters import Linear
 from imsetlp.runtime.arrays import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 INTERCEPT = "(Intercept)"
 
@@ -70,7 +72,7 @@ class GaussianNetwork(Askable):
         covariance: Floats = (effects * list(self.variances.values())) @ effects.T
         return (covariance + covariance.T) / 2
 
-    def sample(self, rows: int, *, seed: int | None = None) -> pd.DataFrame:
+    def sample(self, rows: int, *, seed: int | None = None) -> "pd.DataFrame":
         """Independent rows. The same seed gives the same rows."""
         random = generator(rows, len(self.names), seed)
         columns: dict[str, Floats] = {}

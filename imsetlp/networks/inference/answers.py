@@ -4,13 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError
 from imsetlp.networks.inference.estimating import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Value = str | float  # The label of a state, or a measurement.
 # Two numbers agree within this share of their subject's largest, and so many standard errors.
@@ -42,7 +43,7 @@ class Findings(ABC):
     def agree(self) -> bool:
         """Whether the numbers are the same whichever way the open edges point."""
         first, *others = self.findings
-        return all(
+        return not others or all(
             _same(own, other.estimates[subject])
             for other in others
             for subject, own in first.estimates.items()
@@ -69,7 +70,7 @@ class Findings(ABC):
                 else f"{sets} disagree: the answer rests on edges that the data leave open."
             )
         if not self.exact:
-            notes.append("It is estimated by sampling, and `error` is the standard error.")
+            notes.append("Numbers with an `error` were sampled, and that is their standard error.")
         if self.level and any(estimate.lower is None for estimate in self._estimates()):
             notes.append("The network is too large to give this answer a credible interval.")
         elif self.level:
@@ -77,13 +78,13 @@ class Findings(ABC):
         return notes
 
     @abstractmethod
-    def to_frame(self) -> pd.DataFrame: ...
+    def to_frame(self) -> "pd.DataFrame": ...
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]: ...
 
     def __repr__(self) -> str:
-        table = self.to_frame().to_string(float_format="{:.4g}".format)
+        table = self.to_frame().to_string(float_format="{:.4g}".format, na_rep="")
         return "\n".join([self.title, table, *self.notes])
 
     def _estimates(self) -> Iterator[Estimate]:
@@ -151,7 +152,7 @@ class Answer(Findings):
         conditions += [f"do({_setting(name, value)})" for name, value in self.do.items()]
         return f"P({' | '.join(', '.join(own) for own in (self.targets, conditions) if own)})"
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """A row for each number, and for each choice of parents if they disagree."""
         shown = self.findings[:1] if self.agree else self.findings
         rows = {
@@ -230,7 +231,7 @@ class Effect(Findings):
     def title(self) -> str:
         return f"The effect of {self.of} on {self.on}"
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """A row for each set of parents that `of` can have, each change, and each quantity."""
         rows = {
             (_joined(finding.parents[self.of]), str(change), quantity): estimate
@@ -270,7 +271,9 @@ def _record(estimates: Mapping[str, Estimate], of_category: bool) -> dict[str, A
     return record | {key: own for key, own in extras.items() if own}
 
 
-def _frame(rows: Mapping[tuple[str, str, str], Estimate], levels: list[str]) -> pd.DataFrame:
+def _frame(rows: Mapping[tuple[str, str, str], Estimate], levels: list[str]) -> "pd.DataFrame":
+    import pandas as pd
+
     index = pd.MultiIndex.from_tuples(list(rows), names=levels)
     columns = ["estimate", "lower", "upper", "error"]
     return pd.DataFrame(list(rows.values()), index, columns, float).dropna(axis=1, how="all")

@@ -15,7 +15,7 @@ from imsetlp.networks.inference.elimination import (
     contract,
     elimination_steps,
 )
-from imsetlp.networks.inference.families import Conditional, States, members
+from imsetlp.networks.inference.families import Conditional, States
 from imsetlp.networks.inference.parameters import DRAW, Probabilities
 from imsetlp.networks.inference.rows import BLOCK_CELLS, Rows
 from imsetlp.runtime.arrays import Floats
@@ -59,7 +59,7 @@ def conditioned(
 ) -> Distribution:
     """Given the `columns`, of which those in `cut` were set and so lose their own families."""
     families = _relevant(model, targets, columns, cut)
-    return _solved(_bearing_on(targets, families, columns), model, targets, columns, seed)
+    return _solved(_bearing_on(model, targets, families, columns), model, targets, columns, seed)
 
 
 def evidence_of(model: Model, columns: Columns, seed: int) -> Distribution:
@@ -71,32 +71,31 @@ def _relevant(
     model: Model, targets: Sequence[str], columns: Columns, cut: Collection[str]
 ) -> list[Conditional]:
     """The families of the targets, the evidence and their ancestors. All others sum to one."""
-    needed, found, parents = {*targets, *columns}, [], model.dag.parents
+    needed, found, parents, family = {*targets, *columns}, [], model.dag.parents, model.family
     for name in reversed(model.dag.topological_order):
         if name in needed and name not in cut:
             needed.update(parents[name])
-            found.append(model.family(name))
+            found.append(family(name))
     return found[::-1]
 
 
 def _bearing_on(
-    targets: Sequence[str], families: list[Conditional], known: Columns
+    model: Model, targets: Sequence[str], families: list[Conditional], known: Columns
 ) -> list[Conditional]:
     """Those that unknowns link to a target, or to a zero that may rule out evidence."""
-    occurs_in: dict[str, list[Conditional]] = {}
-    for family in families:
-        for name in members(family):
-            if name not in known:
-                occurs_in.setdefault(name, []).append(family)
-    waiting = [f for f in families if f.child in targets]
-    if len(known) > 1:  # Beside DRAW.
-        waiting += [f for f in families if isinstance(f, Probabilities) and f.has_zeros]
-    reached = set()
-    while waiting:
-        if (family := waiting.pop()).child not in reached:
-            reached.add(family.child)
-            for name in members(family):
-                waiting += occurs_in.pop(name, ())
+    if len(known) == 1:  # It holds only DRAW, and every ancestor is linked.
+        return families
+    by_child, children = {family.child: family for family in families}, model.dag.children
+    starts = [f.child for f in families if type(f) is Probabilities and f.has_zeros]
+    starts += targets
+    reached, passed = set(starts), set(known)
+    for child in starts:
+        for name in (child, *by_child[child].parents):
+            if name not in passed:
+                passed.add(name)
+                new = [c for c in (name, *children[name]) if c in by_child and c not in reached]
+                reached.update(new)
+                starts += new
     return [family for family in families if family.child in reached]
 
 
@@ -107,7 +106,7 @@ def _solved(
     categories = [name for name in targets if name in states]
     if not families:
         return Distribution(np.zeros(count), np.ones(count), np.empty((count, 0, 2)), True, 1)
-    if all(type(family) is Probabilities for family in families):
+    if set(map(type, families)) == {Probabilities}:
         tables = cast(list[Probabilities], families)
         if found := _from_tables(tables, states, targets, columns):
             return found
@@ -131,19 +130,19 @@ def _from_tables(
 ) -> Distribution | None:
     """The quick way for categories alone. None if a sum is too large, or too small for floats."""
     count = len(columns[DRAW])
-    first = columns if count == 1 else {name: own[:1] for name, own in columns.items()}
-    factors = [table.factor(first) for table in tables]
+    first = {name: own.item(0) for name, own in columns.items()}
+    factors = [table.factor_at(first) for table in tables]
     arity = {table.child: len(states[table.child]) for table in tables}
-    scopes = cast(list[Sequence[str]], [factor.scope[1:] for factor in factors])
+    scopes = cast(list[Sequence[str]], [factor.scope for factor in factors])
     shapes = dict(elimination_steps(scopes, arity, targets))
     sizes = [math.prod(arity[name] for name in targets), *map(math.prod, shapes.values())]
     if max(sizes) > MOST_CELLS:
         return None
-    work, order, axes = sum(sizes), list(shapes), [DRAW, *targets]
+    work, order = sum(sizes), list(shapes)
     if count == 1:
-        joint = contract(factors, order, axes)
+        joint = contract(factors, order, targets)[None]
     else:
-        parts = []
+        parts, axes = [], [DRAW, *targets]
         for block in Rows(columns, np.ones(count)).blocks(min(work, BLOCK_CELLS)):
             part = contract([table.factor(block.columns) for table in tables], order, axes)
             parts.append(np.broadcast_to(part, (len(block), *part.shape[1:])))

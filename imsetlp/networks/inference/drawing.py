@@ -1,16 +1,18 @@
 """What forward sampling needs, in any kind of network."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from imsetlp.errors import InputError, check_whole
 from imsetlp.names import in_order
 from imsetlp.runtime.arrays import Floats, Ints
 from imsetlp.runtime.memory import fits_in_memory, in_units
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # By variable, the codes of a discrete one or the values of a continuous one.
 Columns = Mapping[str, NDArray[Any]]
@@ -46,8 +48,10 @@ def draw_states(
     return codes
 
 
-def frame_of(columns: Columns, states: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def frame_of(columns: Columns, states: Mapping[str, Sequence[str]]) -> "pd.DataFrame":
     """The columns in canonical order, with a categorical for each one that has states."""
+    import pandas as pd
+
     labelled = {
         name: pd.Categorical.from_codes(columns[name], pd.Index(states[name]), validate=False)
         for name in states.keys() & columns.keys()

@@ -40,7 +40,10 @@ def elimination_steps(
     linked: dict[Key, set[Key]] = {}
     for scope in scopes:
         for name in scope:
-            linked.setdefault(name, set()).update(scope)
+            if name in linked:
+                linked[name].update(scope)
+            else:
+                linked[name] = {*scope}
 
     states = arity.__getitem__
     costs = {name: math.prod(map(states, own)) for name, own in linked.items() if name not in kept}
@@ -90,12 +93,15 @@ def _product(factors: list[Factor], summed: Hashable) -> Factor:
     """With the variable `summed` summed out, in the same pass as the last multiplication."""
     if len(factors) > _MOST_OPERANDS:
         factors = sorted(factors, key=lambda factor: factor.values.size)
-        first = reduce(lambda one, other: _product([one, other], None), factors[:-1])
-        factors = [first, factors[-1]]
+        while len(factors) > _MOST_OPERANDS:
+            factors[:_MOST_OPERANDS] = [_product(factors[:_MOST_OPERANDS], None)]
     axes: dict[Hashable, int] = {}
     operands: list[Any] = []
     for scope, values in factors:
-        operands += values, [axes.setdefault(name, len(axes)) for name in scope]
+        for name in scope:
+            if name not in axes:
+                axes[name] = len(axes)
+        operands += values, [*map(axes.__getitem__, scope)]
     axes.pop(summed, None)
     return Factor(tuple(axes), np.einsum(*operands, list(axes.values())))
 

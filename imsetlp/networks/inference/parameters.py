@@ -20,6 +20,7 @@ from imsetlp.runtime.arrays import Floats
 DRAW = "\0draw"  # No file holds a null character, so this is no variable's name.
 # A posterior rules nothing out, so none of its probabilities may round to zero.
 LEAST_PROBABILITY = 1e-100
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,21 @@ class Probabilities:
         """The entries that agree with each row, along the axes (row, *unknown members)."""
         scope = (DRAW, *self.parents, self.child)
         known = [axis for axis, name in enumerate(scope) if name in columns]
-        if len(known) == len(self.table) == 1:
-            return self.whole
         free = [axis for axis, name in enumerate(scope) if name not in columns]
         values = self.table.transpose(known + free)[tuple([columns[scope[k]] for k in known])]
         return Factor((DRAW, *[scope[axis] for axis in free]), values)
+
+    def factor_at(self, codes: Mapping[str, int]) -> Factor:
+        """`factor` for one row and the first draw, as a view with no axis for the rows."""
+        scope = (*self.parents, self.child)
+        if codes.keys().isdisjoint(scope):
+            return self._first
+        index = tuple([codes.get(name, _ALL) for name in scope])
+        return Factor(tuple([m for m in scope if m not in codes]), self._first.values[index])
+
+    @cached_property
+    def _first(self) -> Factor:
+        return Factor(members(self), self.table[0])
 
     def log_probability(self, columns: Columns) -> Floats:
         with np.errstate(divide="ignore"):
