@@ -17,7 +17,7 @@ class Run(NamedTuple):
     bound: float
 
 
-def _coded(table: Path) -> pd.DataFrame:
+def coded(table: Path) -> pd.DataFrame:
     frame = pd.read_csv(table, dtype="category", keep_default_na=False)
     return pd.DataFrame({f"v{k}": frame[name].cat.codes for k, name in enumerate(frame)})
 
@@ -35,7 +35,7 @@ def gobnilp(binary: Path, file: Path, max_parents, time_limit: float, solve: boo
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "run.set").write_text("\n".join([*lines, f"limits/time = {time_limit}\n"]))
         if file.suffix != ".jkl":
-            codes, file = _coded(file), Path(folder, "table.dat")
+            codes, file = coded(file), Path(folder, "table.dat")
             pd.concat([codes.max().to_frame().T + 1, codes]).to_csv(file, sep=" ", index=False)
         command = [binary.resolve(), "-g=run.set", f"-f={file.suffix[1:]}", file.resolve()]
         seconds, output = timed_process(command, folder)
@@ -45,7 +45,7 @@ def gobnilp(binary: Path, file: Path, max_parents, time_limit: float, solve: boo
 
 
 def bene(script: Path, file: Path) -> Run:
-    codes = _coded(file)
+    codes = coded(file)
     states = ["\t".join(map(str, [name, *range(codes[name].max() + 1)])) for name in codes]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "table.vd").write_text("\n".join(states) + "\n")

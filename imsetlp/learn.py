@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def learn(
     top: int | None = None,
     within: float | None = None,
     margins: bool = False,
-    posterior: bool = False,
+    posterior: bool | Literal["sample"] = False,
     certificate: str | os.PathLike[str] | None = None,
     progress: Callable[[Progress], object] | None = None,
     **reading: Unpack[ReadingOptions],
@@ -81,7 +81,7 @@ def learn(
         threads: By default, one for each core. The result does not depend on it.
         method: "ilp" for branch and cut, "dp" for dynamic programming, "auto" for the cheaper;
             or a heuristic, which proves nothing: "hc", "tabu", "ges" or "order".
-        seed: For a heuristic, for a search that ends unproven, and for filling in blanks.
+        seed: For a heuristic, for a search that ends unproven, for sampling and for blanks.
         restarts: For "hc" and "tabu". By default 100.
         formulation: "standard", "characteristic" or "family": in place of `method`, hand that
             integer programme to a general solver. "family" if only `solver` is given.
@@ -90,7 +90,8 @@ def learn(
         top: Also list this many of the best equivalence classes.
         within: Also list the classes within this much of the best: up to `top`, or else 1,000.
         margins: Also find the score that is lost without each edge, and without each direction.
-        posterior: Also find each arrow's probability over all DAGs, for up to 18 variables.
+        posterior: Also find each arrow's probability over all DAGs. It is exact for up to 18
+            variables, and sampled for more, or if this is "sample".
         certificate: Write a proof to this file, for `verify`.
         progress: Called with a `Progress` about ten times a second.
         **reading: How to read the table: `na`, `missing`, `columns` and the others.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from imsetlp.errors import InputError, check_choice, check_number, check_whole
 from imsetlp.formats import output_extension
@@ -30,7 +30,7 @@ class Request:
     top: int | None
     within: float | None
     margins: bool
-    posterior: bool
+    posterior: bool | Literal["sample"]
     certificate: Path | None
 
     def __post_init__(self) -> None:
@@ -88,9 +88,11 @@ class Request:
         self.solver = installed_solver("highs" if self.solver is None else self.solver)
 
     def _check_combination(self) -> None:
-        for flag in ("knowledge_cost", "margins", "posterior"):
+        for flag in ("knowledge_cost", "margins"):
             if not isinstance(getattr(self, flag), bool):
                 raise InputError(f"{flag} must be True or False, not {getattr(self, flag)!r}")
+        if not isinstance(self.posterior, bool) and self.posterior != "sample":
+            raise InputError(f"posterior must be True, False or 'sample', not {self.posterior!r}")
         if self.follow_ups and (self.heuristic or self.gap):
             name, other = next(iter(self.follow_ups)), f"--method {self.method}"
             raise InputError(

@@ -33,6 +33,7 @@ from imsetlp.result_parts import (
     RankedNetwork,
     RankingSummary,
     ResultRecord,
+    Sampling,
     Settings,
     Snapshot,
     Status,
@@ -52,6 +53,7 @@ _OPTIONAL = (
     "ranking",
     "covers",
     "posterior",
+    "sampling",
     "imputation",
     "history",
 )
@@ -83,6 +85,7 @@ class Result:
     ranking: RankingSummary | None = None
     covers: str | None = None
     posterior: Posterior | None = None
+    sampling: Sampling | None = None  # Only if the posterior was sampled.
     # Only if the table had blank cells that structural EM filled in.
     imputation: Imputation | None = None
     # In memory only, so that the network can be fitted.
@@ -332,6 +335,8 @@ def _check_agreement(result: Result, record: Mapping[str, Any]) -> None:
     sound["status"] = closed or result.status != "optimal"
     sound["proof"] = result.proof.statement.startswith("optimal") == (result.status == "optimal")
     sound["ranking"] = (result.top is None) == (result.ranking is None)
+    if sampling := result.sampling:
+        sound["sampling"] = sampling.agreed == bool(sampling.dags()) == bool(result.posterior)
     if unsound := [key for key, agrees in sound.items() if not agrees]:
         raise InputError(f"the result is damaged: {unsound[0]!r} does not agree with the rest")
     repr(result)  # Whatever cannot be printed is damaged too.

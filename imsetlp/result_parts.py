@@ -3,6 +3,8 @@
 from typing import Any, Literal, get_args
 
 from imsetlp.formats import Record
+from imsetlp.graphs import DAG
+from imsetlp.graphs.numbered import drawn_dags
 from imsetlp.solvers.heuristics import Heuristic
 
 Status = Literal[
@@ -32,7 +34,7 @@ class Settings(Record):
     top: int | None = None
     within: float | None = None
     margins: bool | None = None
-    posterior: bool | None = None
+    posterior: bool | Literal["sample"] | None = None
     certificate: bool | None = None  # Whether the one that was asked for could be written.
 
     @property
@@ -117,20 +119,50 @@ class RankingSummary(Record):
 
 
 class ArrowProbability(Record):
-    """The posterior probability of one arrow."""
+    """The posterior probability of one arrow. `error` is its standard error, if it was sampled."""
 
     tail: str
     head: str
     probability: float
+    error: float | None = None
 
 
 class Posterior(Record):
-    """Sums over all allowed DAGs. `optimal_class` is the probability of the result's own class."""
+    """Sums over all allowed DAGs. `optimal_class` is the probability of the result's own class.
+
+    A sampled posterior has only the `arrows`.
+    """
 
     arrows: list[ArrowProbability]
-    optimal_class: float
-    optimal_class_size: int
-    log_evidence: float
+    optimal_class: float | None = None
+    optimal_class_size: int | None = None
+    log_evidence: float | None = None
+
+
+class Sampling(Record):
+    """How the posterior was sampled. Unless the chains `agreed`, there is no posterior and no draw.
+
+    Attributes:
+        steps: The steps of all the chains together, after their warm-up.
+        error: The largest Monte Carlo standard error of an arrow's probability.
+        disagreement: The most by which two chains differ on an arrow's probability.
+        disputed: The tail and head of that arrow.
+        parent_sets: For each variable, the parent sets that it has in the kept DAGs.
+        draws: For each kept DAG, the place of each variable's parents in its `parent_sets`.
+    """
+
+    chains: int
+    steps: int
+    error: float
+    disagreement: float
+    disputed: list[str]
+    agreed: bool
+    parent_sets: dict[str, list[list[str]]]
+    draws: list[list[int]]
+
+    def dags(self) -> list[DAG]:
+        """The kept DAGs. They count equally, and a probable one appears many times."""
+        return drawn_dags(self.parent_sets, self.draws)
 
 
 class Imputation(Record):
@@ -170,4 +202,5 @@ class ResultRecord(Record):
     ranking: RankingSummary | None = None
     covers: str | None = None
     posterior: Posterior | None = None
+    sampling: Sampling | None = None
     imputation: Imputation | None = None

@@ -13,6 +13,10 @@ from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.best_network import BestNetwork
 from imsetlp.solvers.optimum import Found, Optimum
 
+# The most counted work for sampling the posterior. Under a time limit it is a share of the time
+# that is left, which allows for a slow machine.
+_SAMPLING_SECONDS, _SHARE_FOR_SAMPLING = 40.0, 0.6
+
 
 class FurtherAnswers:
     """What cannot be answered is refused at once. Another thread may ask for the `fields`."""
@@ -38,7 +42,7 @@ class FurtherAnswers:
         best = optimum.found()
         if watch.stopped or best is None:
             return
-        if covers:
+        if covers and request.follow_ups.keys() != {"posterior"}:
             self._fields["covers"] = covers
         best = best._replace(bound=best.score)
         if request.top or request.within is not None:
@@ -48,10 +52,26 @@ class FurtherAnswers:
             with watch.phase("margins"), watch.muted():
                 self._vary(candidates, best)
         if request.posterior:
-            from imsetlp.analysis.posterior import posterior
-
             with watch.phase("posterior"):
-                self._fields["posterior"] = posterior(self._problem, best.dag, watch)
+                self._find_posterior(candidates, best)
+
+    def _find_posterior(self, candidates: Candidates, best: Found) -> None:
+        from imsetlp.analysis.posterior import MOST_VARIABLES, posterior
+
+        problem, request, watch = self._problem, self._request, self._watch
+        if request.posterior != "sample" and len(problem.names) <= MOST_VARIABLES:
+            self._fields["posterior"] = posterior(problem, best.dag, watch)
+            return
+        from imsetlp.analysis.sampling.record import sampled_fields
+        from imsetlp.analysis.sampling.sampler import sample
+
+        if (promising := candidates.families(problem.constraints, 0.0, 0.0)) is None:
+            return
+        seconds = request.effort * _SAMPLING_SECONDS
+        if watch.time_limit is not None:
+            seconds = _SHARE_FOR_SAMPLING * watch.seconds_left
+        if found := sample(problem, best.dag, promising, request.seed, seconds, watch):
+            self._fields |= sampled_fields(found, problem.names)
 
     def _rank(self, candidates: Candidates, best: Found) -> None:
         from imsetlp.analysis.ranking import Ranking

@@ -21,12 +21,14 @@ from imsetlp.scores.subsets import subsets_of
 
 # Each further variable triples the time of the sum.
 MOST_VARIABLES = 18
+# A sample holds several matrices of all the arrows, and a result lists every arrow.
+MOST_SAMPLED_VARIABLES = 250
 _MARGINAL_LIKELIHOODS = ("bdeu", "bde", "lml", "bge", "k2", "bds")
 _OPTION = "--posterior (posterior=)"
 
 
 def check_posterior(problem: Problem) -> None:
-    """Refuse, before any scoring, a question whose posterior cannot be summed."""
+    """Refuse, before any scoring, a question whose posterior can be neither summed nor sampled."""
     if (criterion := problem.criterion_record()) is None:
         raise InputError(f"{_OPTION} needs every parent set, and a .jkl file lists only some")
     if criterion["name"] not in _MARGINAL_LIKELIHOODS:
@@ -34,10 +36,10 @@ def check_posterior(problem: Problem) -> None:
             f"{_OPTION} needs a marginal likelihood, and the score {criterion['name']!r} is none; "
             f"--score (score=) may be {', '.join(_MARGINAL_LIKELIHOODS)}"
         )
-    if (n := len(problem.names)) > MOST_VARIABLES:
+    if (n := len(problem.names)) > MOST_SAMPLED_VARIABLES:
         raise InputError(
-            f"{_OPTION} takes at most {MOST_VARIABLES} variables, not {n}; choose some with "
-            "--columns (columns=), or list the best networks with --top (top=)"
+            f"{_OPTION} takes at most {MOST_SAMPLED_VARIABLES} variables, not {n}; choose some "
+            "with --columns (columns=), or list the best networks with --top (top=)"
         )
     if problem.constraints.about_paths:
         raise InputError(f"{_OPTION} does not go with knowledge of ancestors, such as 'A~>B'")

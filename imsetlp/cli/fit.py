@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     "Save the network: whole as .json, or its probabilities as .bif, .net, .xdsl or .bifxml."
 )
 @rename_option
-@click.option("--average", is_flag=True, help="Fit all the networks that `learn --top` listed.")
+@click.option(
+    "--average", is_flag=True, help="Fit all the networks that `learn` listed or sampled."
+)
 @criterion_options
 @reading_options
 def fit(

@@ -40,7 +40,9 @@ def _flag(name: str, text: str) -> Option:
     default="auto",
     help="Branch and cut, dynamic programming, or the cheaper; or a heuristic.  [default: auto]",
 )
-@click.option("--seed", type=int, default=0, metavar="N", help="For a search with no proof.")
+@click.option(
+    "--seed", type=int, default=0, metavar="N", help="For sampling, or a search with no proof."
+)
 @click.option("--restarts", type=int, metavar="N", help="For hc and tabu.  [default: 100]")
 @click.option(
     "--formulation",
@@ -54,7 +56,8 @@ def _flag(name: str, text: str) -> Option:
 @click.option("--top", type=int, metavar="K", help="List the K best equivalence classes.")
 @click.option("--within", type=float, metavar="D", help="List those within D of the best.")
 @_flag("--margins", "Find the score that is lost without each edge and each direction.")
-@_flag("--posterior", "Find each arrow's probability over all DAGs (up to 18 variables).")
+@_flag("--posterior", "Find each arrow's probability over all DAGs. Past 18 variables, sample.")
+@_flag("--sample-posterior", "Sample that posterior, however few the variables.")
 @click.option(
     "--certificate", metavar="FILE", type=Path, help="Write a proof for `imsetlp verify`."
 )
@@ -81,6 +84,8 @@ def learn(
         check_output(output, data, extensions=RESULT_EXTENSIONS)
         if proof and output.resolve() == proof.resolve():
             raise click.UsageError("-o and --certificate name the same file")
+    if settings.pop("sample_posterior"):
+        settings["posterior"] = "sample"
     source: object = data
     if networks := [output for output in outputs if output.suffix.lower() in NETWORK_EXTENSIONS]:
         source = _table_for_networks(data, networks, settings)

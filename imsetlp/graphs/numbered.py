@@ -1,6 +1,6 @@
 """Graphs as the searches hold them: the parents of each variable, all by number."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from imsetlp.graphs.dag import DAG
@@ -35,3 +35,13 @@ def descendants(parents: Parents, variable: int) -> list[int]:
     """The variable and its descendants, nearest first."""
     children = [[v for v, own in enumerate(parents) if p in own] for p in range(len(parents))]
     return ancestors(children, [variable])
+
+
+def drawn_dags(
+    parent_sets: Mapping[str, Sequence[Sequence[str]]], draws: Sequence[Sequence[int]]
+) -> list[DAG]:
+    """A draw gives the place of each variable's parents among its `parent_sets`."""
+    return [
+        DAG({name: sets[k] for (name, sets), k in zip(parent_sets.items(), draw, strict=True)})
+        for draw in draws
+    ]

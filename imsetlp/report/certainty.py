@@ -11,7 +11,14 @@ from imsetlp.knowledge.orienting import known_arrows
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.report.tables import aligned
 from imsetlp.report.words import link
-from imsetlp.result_parts import Margin, Posterior, RankedNetwork, RankingSummary, ResultRecord
+from imsetlp.result_parts import (
+    Margin,
+    Posterior,
+    RankedNetwork,
+    RankingSummary,
+    ResultRecord,
+    Sampling,
+)
 
 # Less probable edges are left out of the reports, and so are shares this close to 0 or 1.
 LEAST_PROBABILITY = 0.01
@@ -27,8 +34,30 @@ def certainty(result: ResultRecord) -> Iterator[str]:
     if result.top and result.ranking:
         yield from ("", *_runners_up(result, len(result.top), result.ranking))
         yield from _edges_in_doubt(result.ranking)
+    if result.sampling:
+        yield from ("", *sampling_note(result.sampling))
+    elif result.posterior:
+        share = result.posterior.optimal_class
+        yield from ("", f"Posterior over all DAGs: the optimal class has probability {share:.4g}")
     if result.posterior:
-        yield from ("", *_posterior(result.posterior))
+        yield from _likely_edges(result.posterior)
+
+
+def sampling_note(sampling: Sampling) -> list[str]:
+    """Sentences that say how far a sampled posterior can be trusted, or why there is none."""
+    run = f"{sampling.chains} chains in {sampling.steps:,} steps"
+    if sampling.agreed:
+        return [
+            f"Posterior over all DAGs, sampled by {run}, with no parent set left out.",
+            f"Standard errors are at most {sampling.error:.3f}, "
+            f"and the chains agree on every arrow to {sampling.disagreement:.3f}.",
+        ]
+    tail, head = sampling.disputed
+    return [
+        f"No posterior is given: it was sampled by {run}, and they disagree.",
+        f"They differ by {sampling.disagreement:.2f} on {link(tail, head, True)}. "
+        "Try a larger --effort, a parent limit or fewer columns.",
+    ]
 
 
 def among(result: ResultRecord) -> str:
@@ -126,8 +155,7 @@ def _edges_in_doubt(ranking: RankingSummary) -> Iterator[str]:
         yield from aligned(shares, "rl")
 
 
-def _posterior(posterior: Posterior) -> Iterator[str]:
-    share, edges = posterior.optimal_class, likely_edges(posterior)
-    yield f"Posterior over all DAGs: the optimal class has probability {share:.4g}"
+def _likely_edges(posterior: Posterior) -> Iterator[str]:
+    edges = likely_edges(posterior)
     rows = [(f"{either:.3f}", f"{forward:.3f}", arrow) for arrow, forward, either in edges]
     yield from aligned([("edge", "arrow", f"(edges from {LEAST_PROBABILITY})"), *rows], "rrl")

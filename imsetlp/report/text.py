@@ -111,7 +111,8 @@ def _remarks(result: ResultRecord) -> list[str]:
     if result.knowledge_cost is not None:
         remarks.append(f"The knowledge cost {result.knowledge_cost:.4f} in score.")
     for key, field in _FOLLOW_UPS.items():
-        if key in result.settings and field not in result:
+        sampled = key == "posterior" and result.sampling  # It may have ended with no posterior.
+        if key in result.settings and field not in result and not sampled:
             remarks.append(f"The run stopped before --{key.replace('_', '-')} was worked out.")
     if result.settings.get("certificate") is False:
         remarks.append("No certificate was written, as scoring did not finish.")

@@ -54,7 +54,7 @@ class _Cholesky(NamedTuple):
     covariance: Floats  # by variable: with the child, given the parents
 
 
-class _Counts(NamedTuple):
+class Counts(NamedTuple):
     table: Contingency
     arrows: Floats
     column: Ints  # of each variable
@@ -85,7 +85,7 @@ class NeighbourScorer:
     @classmethod
     def of_contingency(cls, table: Contingency, arrows: Floats) -> Self:
         request = _new_request(len(arrows))._replace(work=table.work)
-        counts = _Counts(table, arrows, np.argsort(table.rows.variable), np.zeros(1, np.int64))
+        counts = Counts(table, arrows, np.argsort(table.rows.variable), np.zeros(1, np.int64))
         return cls(request, Callee.compiled(_by_counting, (request, counts)))
 
     @classmethod
@@ -228,7 +228,7 @@ def _by_counting(state: Any, child: int, size: int) -> float:
     """By symmetry, what Y adds to the child's fit is what the child adds to the fit of Y."""
     request, counts = state[0]
     table, gains, own = counts.table, request.gains, counts.column[child]
-    if not _split_by_parents(request, counts, size):
+    if not split_by_parents(request, counts, size):
         return -np.inf
     set_value(table, size)
     fit, penalty = fit_of(table, size, own, -np.inf), penalty_of(table, own, table.cells[size])
@@ -252,7 +252,7 @@ def _by_counting(state: Any, child: int, size: int) -> float:
 
 
 @step
-def _split_by_parents(request: Request, counts: _Counts, size: int) -> bool:
+def split_by_parents(request: Request, counts: Counts, size: int) -> bool:
     table, depth, shared = counts.table, counts.depth, 0
     while (
         shared < min(size, depth[0])

@@ -106,7 +106,7 @@ def test_a_stop_gives_no_answer():
 @pytest.mark.parametrize(
     ("n", "score", "known", "message"),
     [
-        (19, None, None, "at most 18 variables, not 19"),
+        (251, None, None, "at most 250 variables, not 251"),
         (3, "bic", None, "marginal likelihood.*'bic'"),
         (3, lambda names: 0, None, "marginal likelihood"),
         (3, None, Knowledge(require="v0~>v1"), "ancestors"),

@@ -1,6 +1,7 @@
 """Fitting a graph's parameters, or those of each of a result's best networks."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -13,7 +14,7 @@ from imsetlp.data.incomplete import with_cases_apart
 from imsetlp.data.known import inherited
 from imsetlp.errors import InputError, check_number
 from imsetlp.graphs import DAG
-from imsetlp.graphs.numbered import numbered_parents
+from imsetlp.graphs.numbered import drawn_dags, numbered_parents
 from imsetlp.interop.graphs import GraphSource
 from imsetlp.interop.tables import with_isolated
 from imsetlp.networks.fitted.averaged import AveragedNetwork, normalised
@@ -59,9 +60,11 @@ def average(
 ) -> AveragedNetwork:
     """Fit each of a result's best networks, and weigh it by its share of the list.
 
+    If the result's posterior was sampled, its DAGs are fitted instead, and weighed by their draws.
+
     Args:
         data: The table from which the result was learnt. Another is refused.
-        result: A result of `learn` with `top` or `within`, or the file in which one was saved.
+        result: A result of `learn` with `top`, `within` or a sampled posterior, or its file.
         score: As for `fit`. It sets the parameters' prior, and leaves the shares as they are.
         **reading: How to read the table, as for `fit`.
 
@@ -71,22 +74,29 @@ def average(
     <AveragedNetwork: 2 networks on 2 variables, 9 cases>
     """
     source = fitting_source(result)
-    if not source.top:
-        raise InputError("averaging needs a list of networks; learn with --top K (top=)")
-    shares, score = _shares_in(source.top), source.score(score)
+    if drawn := _draws_in(source.sampling):
+        # The best network's score is then the one by which the table is recognised.
+        source = replace(source, top=[{"parents": source.parents, "score": source.network_score}])
+    elif not source.top:
+        raise InputError(
+            "averaging needs a list of networks; learn with --top K (top=), or with "
+            "--sample-posterior (posterior='sample') until its chains agree"
+        )
+    shares, score = drawn or _shares_in(source.top), source.score(score)
     table = source.read(data, score, reading)
     if difference := _difference(table, source):
         raise InputError(
             f"{table.source} is not the table that gave the networks their shares: {difference}; "
             "average over that table, and then `update` with other rows"
         )
-    networks = _fit_each([*shares], table, score, source)
+    networks = _fit_each([*shares], table, score, source, as_drawn=bool(drawn))
     return AveragedNetwork(tuple(networks), normalised(np.log([*shares.values()])))
 
 
 def _fit_each(
-    dags: Sequence[DAG], table: Table, score: Score, source: FittingSource
+    dags: Sequence[DAG], table: Table, score: Score, source: FittingSource, as_drawn: bool = False
 ) -> list[FittedNetwork]:
+    """A DAG that was drawn from the posterior stands for itself, and not for its class."""
     table.require_real_rows("fitting")
     table.refuse_blanks_in_experiments()
     table = with_cases_apart(table)
@@ -94,18 +104,20 @@ def _fit_each(
     filled, criterion = resolve(filled_at_random(table, random), score)
     table = with_states(table, criterion.prior_states())
     rows, priors, networks = Rows.of(table), Priors(filled, criterion.plain), []
+    fitted = cache(lambda child, parents: priors.posterior(child, parents, rows))
     for dag in dags:
         check_names(table, dag)
-        open_edges = source.open_edges_of(dag)
+        open_edges = () if as_drawn else source.open_edges_of(dag)
         with one_blas_thread():
-            if source.stands_for_a_class:
+            if source.stands_for_a_class and not as_drawn:
                 dag = best_member(dag, priors, rows, source.constraints_on(dag), open_edges)
             estimate = priors.estimate(dag)
             if table.has_interventions:
                 families = _on_rows_not_set(dag, estimate, filled)
+            elif not rows.blanks:  # Networks share most of their families.
+                families = {name: fitted(name, dag.parents[name]) for name in dag.topological_order}
             else:
                 families = first_estimates(dag, estimate, rows, Rows.of(filled))
-            if rows.blanks:
                 families = Imputer(families, priors.states, rows, random).posterior(estimate)
         reading = inherited(filled.record())
         network = FittedNetwork(dag, families, reading, priors.record(), rows.total)
@@ -116,6 +128,14 @@ def _fit_each(
 def _on_rows_not_set(dag: DAG, estimate: Estimate, table: Table) -> dict[str, Family]:
     parts, rows_of = dict(zip(table.names, rows_not_set(table), strict=True)), cache(Rows.of)
     return {name: estimate(name, rows_of(parts[name])) for name in dag.topological_order}
+
+
+def _draws_in(sampling: Mapping[str, Any]) -> Mapping[DAG, float]:
+    """How often each DAG was drawn."""
+    try:
+        return Counter(drawn_dags(sampling["parent_sets"], sampling["draws"]) if sampling else ())
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise InputError("the result's sample of networks is damaged") from None
 
 
 def _shares_in(top: Sequence[Mapping[str, Any]]) -> dict[DAG, float]:

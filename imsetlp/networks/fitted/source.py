@@ -30,6 +30,8 @@ class FittingSource:
     table: Table | None
     open_edges: tuple[Arrow, ...]
     knowledge: Knowledge
+    network_score: float | None
+    sampling: Mapping[str, Any]
 
     @property
     def parents(self) -> Mapping[str, tuple[str, ...]]:
@@ -98,7 +100,9 @@ def fitting_source(graph: "GraphSource | FittingSource") -> FittingSource:
         edges = getattr(graph, "open_edges", getattr(dag, "open_edges", ()))
     known = getattr(graph, "knowledge", None) or Knowledge(**settings.get("knowledge") or {})
     edges = tuple(map(tuple, edges))
-    return FittingSource(dag, settings, data, top, criterion, table, edges, known)
+    score, sampling = (saved.get(key, getattr(graph, key, None)) for key in ("score", "sampling"))
+    parts = criterion, table, edges, known, score if settings else None, sampling or {}
+    return FittingSource(dag, settings, data, top, *parts)
 
 
 def _as_before(

@@ -14,6 +14,7 @@ from imsetlp.report.certainty import (
     among,
     differences,
     likely_edges,
+    sampling_note,
     weakest_first,
 )
 from imsetlp.report.page.assumptions import assumptions
@@ -45,6 +46,7 @@ def document(result: ResultRecord, sketch: Sketch, fit: Callable[[], FittedNetwo
         runners_up=_runners_up(result),
         edge_shares=_edge_shares(result),
         posterior=_posterior(result),
+        sampling=result.sampling and " ".join(sampling_note(result.sampling)),
         about_variables=about_variables,
         variables=cards,
         mark=REPORT.mark,

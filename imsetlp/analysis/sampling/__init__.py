@@ -1,0 +1,1 @@
+"""Sampling DAGs from their posterior, by Markov chain Monte Carlo."""
