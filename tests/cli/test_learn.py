@@ -101,6 +101,17 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.parametrize("cells", [("yes", "no", "no"), (0.31, 1.27, 2.93)])
+def test_a_plain_run_does_not_load_pandas(tmp_path, cells):
+    rows = [f"{cells[k % 3] * (1 + k % 17)},{cells[k % 2] * (1 + k % 13)}" for k in range(200)]
+    (path := tmp_path / "table.csv").write_text("\n".join(["a,b", *rows]))
+    code = (
+        "import sys; from imsetlp.cli import run; "
+        "sys.exit(run(['learn', sys.argv[1]]) or 'pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, path], check=False).returncode == 0
+
+
 @pytest.mark.parametrize(
     ("encoding", "options", "remarks"),
     [("cp1252", [], 1), ("cp1252", ["--encoding", "cp1252"], 0), ("utf-8", [], 0)],
