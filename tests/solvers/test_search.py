@@ -10,12 +10,11 @@ from imsetlp.scores.families import any_network
 from imsetlp.solvers import dynamic, lp
 from imsetlp.solvers.branch_and_cut import finishing
 from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
-from imsetlp.solvers.branch_and_cut.effort import Effort
 from imsetlp.solvers.branch_and_cut.master import Master
 from imsetlp.solvers.branch_and_cut.prefixes import search_prefixes
 from imsetlp.solvers.branch_and_cut.prices import prices_of
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
-from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
+from imsetlp.solvers.branch_and_cut.separation import LEVELS, Effort, Separator
 from imsetlp.solvers.components import components
 from imsetlp.solvers.heuristics.annealing import Annealer
 from imsetlp.solvers.lp.dense import DenseProgramme

@@ -13,14 +13,13 @@ from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.branch_and_cut.branching import branches
 from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
-from imsetlp.solvers.branch_and_cut.effort import Effort
 from imsetlp.solvers.branch_and_cut.finishing import Finisher
 from imsetlp.solvers.branch_and_cut.master import Master
 from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.branch_and_cut.prices import Prices
 from imsetlp.solvers.branch_and_cut.proof import ProofNode
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
-from imsetlp.solvers.branch_and_cut.separation import Separator
+from imsetlp.solvers.branch_and_cut.separation import Effort, Separator
 from imsetlp.solvers.incumbent import Incumbent
 
 # Each drop puts its multipliers in the proof, so one has to leave at most this share of families.
