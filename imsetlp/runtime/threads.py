@@ -40,6 +40,8 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
 @functools.cache
 def _libraries() -> Any:
+    # Only libraries that are loaded by now can be limited, and SciPy brings a BLAS of its own.
+    import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
