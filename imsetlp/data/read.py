@@ -75,7 +75,8 @@ def read_table(
         raise InputError(f"{data.source}: it is already read, so {inapplicable[0]}= cannot apply")
     elif data.blanks and not blanks:
         raise InputError(
-            f"{data.source}: it has blanks, and complete rows are needed; read it with missing="
+            f"{data.source}: it has blanks, and complete rows are needed; read it again with "
+            "missing='drop' or missing='level'"
         )
     _check_kinds(data, accepts)
     return data
