@@ -77,3 +77,10 @@ def test_the_bootstrap_uses_incomplete_rows_and_resumes():
     assert found.result.score == imsetlp.learn(frame).score
     assert "fills in its own blanks" in str(found)
     assert imsetlp.bootstrap(frame, resamples=2, workers=1, resume=found).graphs == found.graphs[:2]
+
+
+def test_the_report_tells_of_the_blanks_and_lists_no_surcharges(tmp_path):
+    imsetlp.learn(chain_with_blanks(200)).save(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Structural EM filled in" in page
+    assert "surcharges as in the saved result" in page

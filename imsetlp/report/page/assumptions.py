@@ -53,10 +53,13 @@ def _entry(key: str, value: Any) -> str:
 
 
 def _criterion(record: JsonObject | None) -> Fact:
-    """The criterion in words, where it describes itself, and then all its parameters."""
+    """The criterion in words, where it describes itself, and then its parameters."""
     if record is None:
         return "The local scores in the file"
     parameters = {key: value for key, value in record.items() if key != "description"}
+    if (prior := record.get("structure_prior") or {}).get("surcharges"):
+        # They are several numbers for each column, which only a program can use.
+        parameters["structure_prior"] = prior | {"surcharges": "as in the saved result"}
     return [*filter(None, [record.get("description")]), described(parameters)]
 
 
