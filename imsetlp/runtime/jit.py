@@ -94,16 +94,24 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
     """numba's cache on disk. If the disk is full or the files are unreadable, kernels compile."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with contextlib.suppress(OSError):
+        try:
             return super().load_overload(signature, context)
+        except Exception:
+            # numba unpickles the index before it checks its age, so one from another version of
+            # this package may name a class that is gone. A file may also be cut short.
+            self._forget()
+            return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
             super().save_overload(signature, compiled)
-        except OSError:
+        except Exception:
             # The index is written first, and must not point to the code of an older version.
-            with contextlib.suppress(OSError):
-                Path(self._cache_file._index_path).unlink()
+            self._forget()
+
+    def _forget(self) -> None:
+        with contextlib.suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
 
 
 def _cached(compiled: Any) -> Any:

@@ -30,3 +30,20 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
             (tmp_path / "job.py").write_text(source)
         command = [sys.executable, "job.py", str(most_bytes)]
         assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == value
+
+
+def test_a_cache_from_another_version_or_cut_short_is_replaced(tmp_path):
+    def printed():
+        return subprocess.check_output([sys.executable, "job.py"], cwd=tmp_path, text=True).strip()
+
+    for name in ("Old", "Newer"):
+        (tmp_path / "job.py").write_text(
+            f"{STEP}from collections import namedtuple\n{name} = namedtuple('{name}', 'x')\n"
+            f"@kernel\ndef answer(box): return box.x\nprint(answer({name}(7)))\n"
+        )
+        assert printed() == "7"
+    (index,) = tmp_path.glob("__pycache__/job.*.nbi")
+    whole = index.read_bytes()
+    index.write_bytes(whole[: len(whole) // 2])
+    assert printed() == "7"
+    assert index.stat().st_size == len(whole)
