@@ -159,3 +159,27 @@ def test_the_change_can_be_chosen():
     assert network.effect("b", "y", to="high").to_dict()["effects"][0]["from"] == "low"
     with pytest.raises(InputError, match="both"):
         network.effect("x", "y", to=4)
+
+
+def test_the_outcome_of_a_logistic_family_may_be_the_cause():
+    random = np.random.default_rng(0)
+    dose = random.gamma(2, 1, 1000)
+    ill = random.logistic(size=1000) < dose - 2
+    rows = {"dose": dose, "ill": ill, "pain": random.normal(dose + ill)}
+    network = replace(
+        imsetlp.fit(rows, "[dose][ill|dose][pain|dose:ill]"), open_edges=(("dose", "ill"),)
+    )
+    effects = network.effect("ill", "pain", level=None).to_frame().droplevel([1, 2])["estimate"]
+    plain = network.sample(400_000, seed=0).groupby("ill")["pain"].mean().diff().iloc[1]
+    assert effects["(none)"] == pytest.approx(plain, abs=0.04)
+    assert effects["dose"] == pytest.approx(1, abs=0.2)
+
+
+def test_an_experiment_settles_it(tmp_path):
+    random = np.random.default_rng(0)
+    a, was_set = random.random(600) < 0.5, np.arange(600) < 200
+    b = np.where(was_set, random.random(600) < 0.5, a ^ (random.random(600) < 0.1))
+    rows = {"a": a, "b": b, "set": np.where(was_set, "b", "none")}
+    imsetlp.learn(rows, interventions="set").fit().save(tmp_path / "model.json")
+    [effect] = FittedNetwork.load(tmp_path / "model.json").effect("a", "b").to_dict()["effects"]
+    assert max(effect["probabilities"].values()) == pytest.approx(0.8, abs=0.08)
