@@ -25,7 +25,7 @@ def effect(model: str, given: tuple[str, ...], as_json: bool, **options: Any) ->
     It is given for each set of parents that the data leave possible. MODEL is as for `imsetlp
     query`. For a measurement with no --from and --to, the effect is per unit.
     """
-    from imsetlp.networks.fitted.loading import read_askable
+    from imsetlp.networks.fitted.loading import read_network
 
-    network = read_askable(model)
+    network = read_network(model)
     show(network.effect(given=settings_of(given, network.names), **options), as_json)

@@ -37,8 +37,8 @@ def query(
     MODEL is a file that `imsetlp fit` saved, another program's network, or a Gaussian network in
     JSON. If the answer rests on an edge that the data leave open, each possibility is shown.
     """
-    from imsetlp.networks.fitted.loading import read_askable
+    from imsetlp.networks.fitted.loading import read_network
 
-    network = read_askable(model)
+    network = read_network(model)
     seen, fixed = (settings_of(texts, network.names) for texts in (given, do))
     show(network.query(targets, seen, fixed, **options), as_json)

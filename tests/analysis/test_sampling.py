@@ -155,6 +155,34 @@ def test_averaging_over_the_sample(tmp_path):
         imsetlp.average(rows(3, 20).sample(20, replace=True, random_state=0), result)
 
 
+@pytest.mark.parametrize("do", [{}, {"v1": 1}])
+def test_queries_are_averaged_over_the_sample(do):
+    data = rows(3, 20)
+    averaged = imsetlp.average(data, imsetlp.learn(data, score="bdeu", posterior="sample"))
+    states = averaged.states
+    do, seen = {name: states[name][k] for name, k in do.items()}, states["v2"][0]
+    joints = [own.query(["v0", "v2"], do=do, level=None).probabilities for own in averaged.networks]
+    mixed = averaged.weights @ [[own[state, seen] for state in states["v0"]] for own in joints]
+    found = averaged.query("v0", {"v2": seen}, do).probabilities
+    assert list(found.values()) == pytest.approx(mixed / mixed.sum())
+
+
+def test_effects_are_averaged_over_the_sample():
+    data = gaussian_rows(np.random.default_rng(0), 20, 3)
+    averaged = imsetlp.average(data, imsetlp.learn(data, score="bge", posterior="sample"))
+    each = [own.effect("v0", "v2", level=None).to_frame().iloc[0, 0] for own in averaged.networks]
+    effect = averaged.effect("v0", "v2")
+    assert np.ptp(each) > 0.01
+    assert effect.to_frame().iloc[0, 0] == pytest.approx(averaged.weights @ each)
+    assert "parents" not in repr(effect) + json.dumps(effect.to_dict())
+
+
+def test_an_average_of_classes_refuses_an_open_effect():
+    days = {"rain": ["n"] * 6 + ["y"] * 3, "wet": ["n"] * 5 + ["y"] * 4}
+    with pytest.raises(InputError, match="leaves the parents of 'rain' open"):
+        imsetlp.average(days, imsetlp.learn(days, top=2)).effect("rain", "wet")
+
+
 @pytest.mark.parametrize("draw", [[99, 0, 0], [0, 0]])
 def test_damaged_draws_are_refused(tmp_path, draw):
     saved = imsetlp.learn(rows(3, 20), posterior="sample").to_dict()

@@ -15,12 +15,13 @@ from imsetlp.formats import AVERAGED_NETWORK, load_json
 from imsetlp.networks.fitted.network import FittedNetwork
 from imsetlp.networks.fitted.predictor import Predictor
 from imsetlp.networks.inference.drawing import generator
+from imsetlp.networks.inference.mixture import Mixture
 from imsetlp.networks.inference.rows import Rows
 from imsetlp.runtime.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AveragedNetwork(Predictor):
+class AveragedNetwork(Predictor, Mixture):
     """Fitted networks on the same variables, of which one is true, each with its probability.
 
     The methods are those of `FittedNetwork`. Whatever they condition on, they first use it to

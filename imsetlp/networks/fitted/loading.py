@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from imsetlp.data.files import extension
-from imsetlp.errors import InputError
 from imsetlp.formats import AVERAGED_NETWORK, FITTED_NETWORK, load_json
 from imsetlp.networks.fitted.averaged import AveragedNetwork
 from imsetlp.networks.fitted.network import FittedNetwork
@@ -18,13 +17,6 @@ def read_network(path: str | os.PathLike[str]) -> DiscreteNetwork | GaussianNetw
     if extension(Path(path)) in files.NETWORK_EXTENSIONS:
         return files.read_network(path)
     return load_json(path, _network_of, FITTED_NETWORK.noun)
-
-
-def read_askable(path: str | os.PathLike[str]) -> DiscreteNetwork | GaussianNetwork | FittedNetwork:
-    """A network that answers queries."""
-    if isinstance(network := read_network(path), AveragedNetwork):
-        raise InputError(f"{path}: it is an average of networks; ask one, fitted without --average")
-    return network
 
 
 def read_predictor(path: str | os.PathLike[str]) -> AnyFitted:

@@ -21,7 +21,8 @@ _ROUNDING, _ERRORS_APART = 1e-10, 4
 class Finding(NamedTuple):
     """The numbers that hold if the variables that are set have these `parents`.
 
-    `estimates` goes by subject, such as a target, and then by state, or by "mean" and "sd".
+    `estimates` goes by subject, such as a target, and then by state, or by "mean" and "sd". An
+    average of networks has no `parents`.
     """
 
     parents: Mapping[str, tuple[str, ...]]
@@ -234,16 +235,17 @@ class Effect(Findings):
     def to_frame(self) -> "pd.DataFrame":
         """A row for each set of parents that `of` can have, each change, and each quantity."""
         rows = {
-            (_joined(finding.parents[self.of]), str(change), quantity): estimate
+            (_joined(finding.parents.get(self.of, ())), str(change), quantity): estimate
             for finding in self.findings
             for change, quantity, estimate in finding.each()
         }
-        return _frame(rows, ["parents", "change", self.on])
+        frame = _frame(rows, ["parents", "change", self.on])
+        return frame if self.findings[0].parents else frame.droplevel("parents")
 
     def to_dict(self) -> dict[str, Any]:
         """The effects in the plain types of JSON."""
         effects = [
-            {"parents": list(finding.parents[self.of])}
+            ({"parents": list(finding.parents[self.of])} if finding.parents else {})
             | {"from": change.start, "to": change.to, "per_unit": change.per_unit}
             | _record(estimates, self.on_category)
             for finding in self.findings

@@ -28,13 +28,10 @@ Settings = Mapping[str, Value]
 Layout = dict[Any, Sequence[Any]]  # The quantities of each subject, in the order of their numbers.
 
 
-class Askable(ABC):
-    """A network that answers questions. Its DAG is taken as causal unless a subclass knows more."""
+class Answering(ABC):
+    """It checks a question, and lays out the answer."""
 
     if TYPE_CHECKING:  # At run time, a property would shadow a subclass's field of this name.
-
-        @property
-        def dag(self) -> DAG: ...
 
         @property
         def states(self) -> States: ...
@@ -113,16 +110,20 @@ class Askable(ABC):
         return Effect(*found, of, on, on in self.states)
 
     @abstractmethod
-    def _family(self, name: str) -> Conditional:
-        """A variable's family at the network's own parameter values."""
+    def _findings(
+        self,
+        targets: Sequence[str],
+        given: Settings,
+        settings: Sequence[Settings],
+        summarise: Summarise,
+        layout: Layout,
+        level: float | None,
+        seed: int,
+    ) -> tuple[list[Finding], float | None]:
+        """The numbers, and the level of their credible intervals if they have any."""
 
-    def _posterior(self, names: Collection[str], seed: int) -> Posterior | None:
-        """The doubt about the parameters, for a question about the named variables."""
-        return None
-
-    def _causal_dags(self, names: Sequence[str]) -> list[DAG]:
-        """A DAG for each choice of parents that the named variables can have."""
-        return [self.dag]
+    @abstractmethod
+    def _variable(self, name: object) -> str: ...
 
     def _check_question(
         self, targets: Sequence[str], given: Collection[str], do: Collection[str]
@@ -136,15 +137,6 @@ class Askable(ABC):
     def _usual(self, name: str, seed: int) -> Answer:
         """A variable's distribution when nothing is known."""
         return self.query(name, level=None, seed=seed)
-
-    def _variable(self, name: object) -> str:
-        if isinstance(name, str) and name in self.dag.parents:
-            return name
-        if label_of(name) not in self.dag.parents:
-            raise InputError(
-                f"the network has no variable {name!r}; it has {quoted(self.dag.names)}"
-            )
-        return label_of(name)
 
     def _value(self, name: str, value: object) -> Value:
         """One of a category's states, however it is spelt, or a measurement."""
@@ -188,6 +180,42 @@ class Askable(ABC):
         usual = self._usual(name, seed)
         return [Change(usual.mean - usual.sd / 2, usual.mean + usual.sd / 2, per_unit=True)]
 
+    def _columns(self, settings: Settings, count: int) -> Columns:
+        return {
+            name: np.array([self.states[name].index(own) if isinstance(own, str) else own] * count)
+            for name, own in settings.items()
+        }
+
+
+class Askable(Answering):
+    """A network that answers questions. Its DAG is taken as causal unless a subclass knows more."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def dag(self) -> DAG: ...
+
+    @abstractmethod
+    def _family(self, name: str) -> Conditional:
+        """A variable's family at the network's own parameter values."""
+
+    def _posterior(self, names: Collection[str], seed: int) -> Posterior | None:
+        """The doubt about the parameters, for a question about the named variables."""
+        return None
+
+    def _causal_dags(self, names: Sequence[str]) -> list[DAG]:
+        """A DAG for each choice of parents that the named variables can have."""
+        return [self.dag]
+
+    def _variable(self, name: object) -> str:
+        if isinstance(name, str) and name in self.dag.parents:
+            return name
+        if label_of(name) not in self.dag.parents:
+            raise InputError(
+                f"the network has no variable {name!r}; it has {quoted(self.dag.names)}"
+            )
+        return label_of(name)
+
     def _findings(
         self,
         targets: Sequence[str],
@@ -217,14 +245,8 @@ class Askable(ABC):
 
             numbers = estimated(model, posterior, solve, summarise, level or 0, seed)
             parents = {name: causal.parents[name] for name in names}
-            findings.append(Finding(parents, _laid_out(numbers, layout)))
+            findings.append(Finding(parents, laid_out(numbers, layout)))
         return findings, level if posterior else None
-
-    def _columns(self, settings: Settings, count: int) -> Columns:
-        return {
-            name: np.array([self.states[name].index(own) if isinstance(own, str) else own] * count)
-            for name, own in settings.items()
-        }
 
 
 def _numbers_of(found: list[Distribution]) -> Floats:
@@ -236,6 +258,6 @@ def _numbers_of(found: list[Distribution]) -> Floats:
     return np.concatenate([*parts, moments.reshape(len(table), math.prod(moments.shape[1:]))], 1)
 
 
-def _laid_out(numbers: list[Estimate], layout: Layout) -> dict[Any, dict[Any, Estimate]]:
+def laid_out(numbers: list[Estimate], layout: Layout) -> dict[Any, dict[Any, Estimate]]:
     remaining = iter(numbers)
     return {subject: dict(zip(own, remaining, strict=False)) for subject, own in layout.items()}

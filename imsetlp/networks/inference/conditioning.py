@@ -62,9 +62,11 @@ def conditioned(
     return _solved(_bearing_on(model, targets, families, columns), model, targets, columns, seed)
 
 
-def evidence_of(model: Model, columns: Columns, seed: int) -> Distribution:
+def evidence_of(
+    model: Model, columns: Columns, seed: int, cut: Collection[str] = ()
+) -> Distribution:
     """With no targets, and the whole log probability of each row."""
-    return _solved(_relevant(model, (), columns, ()), model, (), columns, seed)
+    return _solved(_relevant(model, (), columns, cut), model, (), columns, seed)
 
 
 def _relevant(
