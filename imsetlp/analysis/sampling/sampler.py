@@ -28,6 +28,8 @@ _SHARE_FOR_A_ROUND, _STEPS_A_VARIABLE = 0.015, 50
 _ARROWS_TO_BLOCKS = 0.3
 # Each chain's run is cut into this many batches, whose spread gives the standard error.
 _BATCHES = 8
+# Sampling ends in time for a time limit, even if the next batch is twice as long and runs slowly.
+_BATCHES_IN_RESERVE = 4
 
 
 class Sample(NamedTuple):
@@ -50,7 +52,7 @@ def sample(
     snapshots: list[Bytes] = []
     rounds = 1  # in a batch
     while not watch.stopped:
-        total = np.zeros((CHAINS, *problem.arrow_scores.shape))
+        total, began = np.zeros((CHAINS, *problem.arrow_scores.shape)), watch.elapsed
         for _ in range(rounds):
             stretches = chains.run(snapshots=_snapshots_a_round(chains.steps))
             total += [stretch.frequency for stretch in stretches]
@@ -60,7 +62,8 @@ def sample(
             steps = CHAINS * len(batches) * rounds * chains.steps
             found = _summary(np.array(batches), snapshots, steps)
             precise = found.error.max() <= TARGET_ERROR
-            if precise or chains.seconds + rounds * chains.round_seconds > seconds:
+            late = watch.seconds_left < _BATCHES_IN_RESERVE * (watch.elapsed - began)
+            if precise or late or chains.seconds + rounds * chains.round_seconds > seconds:
                 return found
         if len(batches) == 2 * _BATCHES:
             batches = [(a + b) / 2 for a, b in zip(batches[::2], batches[1::2], strict=True)]

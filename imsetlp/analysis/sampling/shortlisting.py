@@ -42,8 +42,10 @@ class Shortlister:
         n, dags, lists = self._n, np.concatenate(self._seen), []
         frequency = np.zeros((n, n))
         for child in range(n):
-            packed, counts = np.unique(dags[:, child], axis=0, return_counts=True)
-            sets = np.unpackbits(packed, axis=1, count=n).astype(np.bool_)
+            # As strings of bytes, the rows sort many times faster than along an axis.
+            rows = np.ascontiguousarray(dags[:, child]).view(f"V{dags.shape[2]}").ravel()
+            _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+            sets = np.unpackbits(dags[first, child], axis=1, count=n).astype(np.bool_)
             frequency[child] = counts @ sets / len(dags)
             commonest = sets[np.argsort(-counts, stable=True)[:_MOST_FROM_WARM_UP]]
             lists.append(self._with_promising(child, commonest))
