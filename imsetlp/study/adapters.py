@@ -204,6 +204,11 @@ def _flop(frame: pd.DataFrame, settings: Settings) -> Any:
     if len(names) == 1:  # FLOP panics on it.
         return extension_of(names, [])
     marks = flop(frame.to_numpy(float), _bic_multiple(frame, settings), restarts=_FLOP_RESTARTS)
+    return flop_graph(marks, names)
+
+
+def flop_graph(marks: Any, names: list[str]) -> DAG:
+    """A member of the equivalence class that FLOP's matrix describes."""
     arrows, edges = (
         [(names[tail], names[head]) for tail, head in np.argwhere(pairs)]
         for pairs in (marks == _FLOP_ARROW, np.triu(marks == _FLOP_EDGE))
