@@ -77,7 +77,8 @@ def row_for(
     proof = "no proof" if limit is None else f"up to {limit} parents"
     if result.bound is not None:
         empty = imsetlp.evaluate(file, {v: [] for v in result.parents}, score=criterion(score))
-        proof = f"gap {figure(result.gap)}, or {result.gap / (result.score - empty.score):.1%} of the gain"
+        share = result.gap / (result.score - empty.score)
+        proof = f"gap {figure(result.gap)}, or {share:.1%} of the gain"
     row = {
         "table": file.stem,
         "criterion": (score or "default").split()[0],

@@ -78,7 +78,7 @@ class Certifier:
             self._limit, rewards = limit, scores.reward * len(self._problem.constraints.adjacent)
             cutoff = found.score + rewards - 2 * written.tolerance(found.score)
             with self._watch.muted():
-                self.run(scores, 0.0, found.dag, Budget(), cutoff)
+                self.run(scores, 0.0, found.dag, Budget(best.budget.seconds), cutoff)
 
     def run(
         self,

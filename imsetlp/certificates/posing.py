@@ -13,7 +13,7 @@ import numpy as np
 from imsetlp.certificates.checker import Problem
 from imsetlp.certificates.cuts import valid_cuts
 from imsetlp.certificates.data import Source
-from imsetlp.certificates.format import Certificate, require
+from imsetlp.certificates.format import Certificate, RejectedError, require
 from imsetlp.certificates.parent_sets import AllSets, ListedSets, ParentSets
 from imsetlp.data import Table, read_table
 from imsetlp.knowledge.constraints import Ban, Constraints
@@ -25,13 +25,15 @@ from imsetlp.scores.conditioning import bans_of_time, conditioned
 from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.families import Families, LocalScores, joined_families, sorted_families
 from imsetlp.scores.forms import Forms
-from imsetlp.scores.gaussian.pricing import ChildPrices, Priced, price_in_full, wanted_cases
+from imsetlp.scores.gaussian.pricing import ChildPrices, Priced, Wanted, price_in_full, wanted_cases
 from imsetlp.scores.parent_limit import check_scores_fit, scores_fit, scoring_seconds
 
 # Scoring every family rests on no bound, so it is preferred while it takes no longer than this.
 _PLAIN_SECONDS = 10.0
 # A walk of more than a few days is refused, as scores are that do not fit in memory.
 _LONGEST_SECONDS = 3e5
+# Pricing adds scores and multipliers as floats, and allows this share of their sizes for rounding.
+_ROUNDING, _LARGEST_SUM = 2.0**-44, 1e12
 
 
 def problem_of(
@@ -148,31 +150,35 @@ class _TableFamilies:
         require(
             len(y) == len(numbers)
             and not step["connected"]
-            and ((y >= 0) & (y < 1e100)).all()
+            and (y >= 0).all()
             and all(0 <= cut < len(cuts.label) for cut in numbers),
             "the pricing has not one multiplier, from 0 up, for each of some cuts",
         )
-        regression = self._forms.regression
-        require(regression is not None, "the criterion cannot be priced on this table")
-        assert regression is not None
+        require(
+            y.sum() + self._rewards.sum() < _LARGEST_SUM,
+            "the multipliers of the pricing are so large that rounding would hide the scores",
+        )
+        if (regressions := self._forms.regression) is None:
+            raise RejectedError("the criterion cannot be priced on this table")
         rows = cuts.label[numbers], cuts.rank[numbers] / cuts.denominator[numbers, None], y
         cases = wanted_cases(
             self._constraints.limited_to(self._limit), self._prior + self._rewards, 0.0
         )
 
-        def search(peak: Floats, depth: float) -> list[Priced]:
-            return self._watch.map(
-                lambda case: price_in_full(
-                    regression,
-                    ChildPrices.of(case.child, *rows),
-                    case._replace(least=peak[case.child] - depth, depth=depth),
-                    self._watch.stop,
-                ),
-                cases,
-            )
+        def search(peak: Floats, depth: float, rounding: float = 0.0) -> list[Priced]:
+            def of_case(case: Wanted) -> Priced:
+                own = regressions.for_child(case.child)
+                own = own._replace(rounding=own.rounding + rounding)
+                wanted = case._replace(least=peak[case.child] - depth, depth=depth)
+                prices = ChildPrices.of(case.child, *rows)
+                return price_in_full(own, prices, wanted, self._watch.stop)
+
+            return self._watch.map(of_case, cases)
 
         peak = np.full(self._n, -np.inf)
         np.maximum.at(peak, [case.child for case in cases], [own.peak for own in search(peak, 0.0)])
         claimed = self._certificate["claim"]["bound"] + self._rewards.sum() / 2
-        found = search(peak, max(0.0, peak.sum() - y.sum() - claimed))
+        require(np.isfinite(peak).all() and abs(claimed) < _LARGEST_SUM, "the pricing has no peak")
+        rounding = _ROUNDING * (np.abs(peak).sum() + y.sum() + abs(claimed))
+        found = search(peak, max(0.0, peak.sum() - y.sum() - claimed) + rounding, rounding)
         return None if self._watch.stopped else joined_families([own.families for own in found])

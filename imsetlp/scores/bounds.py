@@ -50,6 +50,7 @@ from imsetlp.scores.pruning import tie_margin, undominated
 _RIVAL_PARENTS = 3
 # Rivals have cut the walk by up to this factor. A short walk is estimated without them.
 _SAVING_BY_RIVALS, _WORTH_RIVALS_SECONDS = 20.0, 1.0
+_TYPICAL_REWARD = 1e4  # for a required adjacency
 # An estimate follows about this many sets of each size, times the logarithm of their number.
 _SAMPLES_A_SIZE = 60.0
 # A long walk is cut into this many tasks, for the threads and for the display of progress.
@@ -134,7 +135,7 @@ class BoundedWalk:
         They are infinite once they are seen to exceed `most_seconds`.
         """
         seconds = 0.0
-        for plan in self._plans(constraints, 0.0, 0.0, range(self._n)):
+        for plan in self._plans(constraints, _TYPICAL_REWARD, 0.0, range(self._n)):
             left = most_seconds - seconds
             own = self._sample(plan, None, _SAVING_BY_RIVALS * left)
             if own > _WORTH_RIVALS_SECONDS:

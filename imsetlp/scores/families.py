@@ -126,6 +126,12 @@ def distinct(families: Families) -> Families:
     return families.take(np.sort(np.unique(keys, return_index=True)[1]))
 
 
+def smallest(families: Families, most: int) -> Families:
+    """All those up to the largest size at which they number at most so many."""
+    sizes = families.sizes()
+    return families.take((np.bincount(sizes).cumsum() <= most)[sizes])
+
+
 def any_network(families: Families) -> Ints:
     """Some network, built in as few layers as may be; -1 for a variable that fits in none."""
     choice = np.full(families.n, -1)

@@ -4,6 +4,7 @@ One is BDeu or a likelihood on categories. The other is a Gaussian criterion, as
 """
 
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from imsetlp.scores.neighbours import NeighbourScorer
 
 # With more variables, bounds close only on tables whose families could all be scored anyway.
 _MOST_FOR_BOUNDS = 500
+_SCORING_METHODS = {"value", "set_values", "local_score", "family_scores"}
 
 
 class Forms:
@@ -84,5 +86,13 @@ class Forms:
 
 
 def _regression(table: Table, criterion: Criterion) -> Regression | None:
-    form = criterion.determinant_form(table) if isinstance(criterion, SetFunction) else None
+    if not isinstance(criterion, SetFunction) or _has_own_scores(type(criterion)):
+        return None
+    form = criterion.determinant_form(table)
     return None if form is None else regression_of(form)
+
+
+def _has_own_scores(kind: type) -> bool:
+    """Whether a subclass has changed the scores, and left the form that it inherits as it was."""
+    below = takewhile(lambda own: "determinant_form" not in vars(own), kind.__mro__)
+    return any(vars(own).keys() & _SCORING_METHODS for own in below)

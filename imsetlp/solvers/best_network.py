@@ -18,7 +18,7 @@ from imsetlp.problem import Problem, TableProblem
 from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates, JoinedCandidates, ListedCandidates
-from imsetlp.scores.families import Families, LocalScores, distinct, joined_families
+from imsetlp.scores.families import Families, LocalScores, distinct, joined_families, smallest
 from imsetlp.scores.parent_limit import count_families
 from imsetlp.solvers.listing import (
     Listing,
@@ -29,16 +29,17 @@ from imsetlp.solvers.listing import (
     quick_limit,
     refuse_listing,
 )
-from imsetlp.solvers.optimum import Optimum, Prove, by_own_solver
-from imsetlp.solvers.solve import Method, shared_cuts, tolerance
+from imsetlp.solvers.optimum import Found, Optimum, Prove, by_own_solver
+from imsetlp.solvers.solve import Method, Search, shared_cuts, tolerance
 from imsetlp.solvers.tuning import LISTING, SEARCH
 
 if TYPE_CHECKING:
     from imsetlp.solvers.column_generation import PricedCandidates
     from imsetlp.solvers.heuristics.order_search import OrderSearch
 
-# The most families with which column generation starts. Its linear programme slows with more.
-_FIRST_POOL = 20_000
+# The most families with which column generation starts, and the most that it looks through.
+_FIRST_POOL = 10_000
+_MOST_SMALL = 500_000
 
 
 class Demands(NamedTuple):
@@ -114,6 +115,8 @@ class BestNetwork:
         if self.candidates is not self.priced or not self.settled:
             prove = self._demands.by_programme or self._prover(scores, self._demands.gap)
             budget = self.proof_budget()
+            if self._listing and self._listing.bounded and not self._constraints.local:
+                prove = _charging(prove, budget, SEARCH.share_to_list_again * self._listing.seconds)
             self._optimum.search(self.candidates, prove, self._demands.gap, self.best_dag, budget)
 
     def proof_budget(self) -> Budget:
@@ -124,7 +127,8 @@ class BestNetwork:
         unlimited = self.budget.seconds == math.inf or self._demands.by_programme
         if self.settled or self._watch.stopped or unlimited:
             return
-        self._search_orders()
+        done = self._order_search.budget.spent if self._order_search else 0.0
+        self._search_orders(done + SEARCH.share_for_orders * self.budget.left)
         if self._order_search is None:
             return
         self._bound_by_saturation()
@@ -153,7 +157,7 @@ class BestNetwork:
         found = self._optimum.found()
         return found and found.dag
 
-    def _search_orders(self, seconds: float = math.inf) -> None:
+    def _search_orders(self, seconds: float) -> None:
         """Let the search over orders go on, until it has done so much work in all."""
         from imsetlp.solvers.heuristics.methods import first_network, landscape_of, order_search
 
@@ -185,14 +189,17 @@ class BestNetwork:
         seconds = SEARCH.share_for_a_proof * self.budget.left
         if listing:
             seconds = min(listing.seconds, seconds - listing.seconds)
-        self._search_orders(seconds / 2)
+        self._search_orders(min(seconds / 2, SEARCH.seconds_a_pair * len(self._problem.names) ** 2))
         if self._order_search is None or (start := self.best_dag) is None or self._watch.stopped:
             return None
         assert isinstance(self._problem, TableProblem)
-        pool = joined_families([self._order_search.families(_FIRST_POOL), self._near_best()])
+        small = self.within_limit(quick_limit(self._problem, self._watch))
+        if (families := small.families(self._constraints, 0.0, 0.0)) is None:
+            return None
+        known = self._met(), smallest(families, _MOST_SMALL)
         budget = self.budget.part(seconds - self._order_search.budget.spent)
         self.priced = PricedCandidates(
-            self._problem, distinct(pool), start, self._watch, budget, self._optimum.learn_from
+            self._problem, *known, start, self._watch, budget, self._optimum.learn_from
         )
         if scores := self.priced.local_scores(self._constraints):
             self.candidates = self.priced
@@ -269,3 +276,13 @@ class BestNetwork:
         problem, search = self._problem, self._order_search
         land = search.land if search else landscape_of(problem, self._watch)
         return land.families_near(problem.constraints.parents_in(self.best_dag or problem.witness))
+
+
+def _charging(prove: Prove, budget: Budget, seconds: float) -> Prove:
+    """The same prover, which also counts the listing of each subproblem's families."""
+
+    def charged(scores: LocalScores, search: Search) -> Found:
+        budget.spend(seconds)
+        return prove(scores, search)
+
+    return charged

@@ -37,6 +37,8 @@ class SearchTuning(NamedTuple):
     share_for_a_proof: float = 0.85
     # Pricing has closed problems of 100 variables, and seldom gives a useful bound on many more.
     most_to_price: int = 150
+    # Before pricing, the search over orders gets this long for each pair of variables.
+    seconds_a_pair: float = 2e-4
     # Below this, scoring every set is quicker than compiling the pricing.
     worth_pricing_seconds: float = 3.0
     # For scoring the families under one parent limit, and again for solving over them.
@@ -45,6 +47,8 @@ class SearchTuning(NamedTuple):
     families_a_second: float = 1.2e5
     # From one limit to the next, solving has taken about this many times longer.
     growth_a_limit: float = 8.0
+    # Of a bounded walk's time: to walk again for the few variables that a subproblem changes.
+    share_to_list_again: float = 0.5
     # Margins and runners-up list the families again and again, so a longer walk is not used.
     repeatable_seconds: float = 2.0
 
@@ -57,6 +61,9 @@ class PricingTuning(NamedTuple):
 
     # Families within this depth join the pool each round, since the next prices would ask for them.
     usual_depth: float = 0.6
+    # The linear programme sees only each variable's most attractive families, and more each round.
+    first_columns: int = 100
+    more_columns: int = 5
     # Listing the families within this gap is cheaper than more cuts.
     easy_depth: float = 3.0
     # Within a larger gap, there are too many families to list on a budget.
@@ -65,7 +72,7 @@ class PricingTuning(NamedTuple):
     first_seconds: float = 3e-3
     growth: float = 5.0
     first_cutting_seconds: float = 0.5
-    cutting_growth: float = 2.0
+    cutting_growth: float = 1.3
     # The prices have settled once new families raise the bound by less than this share of the gap.
     settled_share: float = 0.1
     # Of the budget: kept back, so that a run with no proof still ends with a bound.

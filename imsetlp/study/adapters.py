@@ -207,7 +207,7 @@ def _flop(frame: pd.DataFrame, settings: Settings) -> Any:
     return flop_graph(marks, names)
 
 
-def flop_graph(marks: Any, names: list[str]) -> DAG:
+def flop_graph(marks: Any, names: list[Any]) -> DAG:
     """A member of the equivalence class that FLOP's matrix describes."""
     arrows, edges = (
         [(names[tail], names[head]) for tail, head in np.argwhere(pairs)]

@@ -8,6 +8,7 @@ import pytest
 
 import imsetlp
 from imsetlp import InputError, Knowledge, evaluate, learn, verify
+from imsetlp.problem import pose
 from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers import dynamic
@@ -188,3 +189,26 @@ def test_a_search_that_runs_out_of_budget_keeps_a_true_bound():
     best = Search(families, Watch()).run("dp", 0.0).score
     solution = Search(families, Watch(), Budget(0.005)).run("ilp", 0.0)
     assert solution.score <= best < solution.bound
+
+
+def test_huge_multipliers_cannot_hide_families_from_the_checker(tmp_path):
+    path = tmp_path / "proof.json"
+    learn(PRICED, score="bic", max_parents=1, certificate=path)
+    record = json.loads(path.read_text())
+    proof, record["question"]["max_parents"] = record["proof"], len(PRICED.columns) - 1
+    proof["rank_tables"].append([0, 1])
+    proof["cuts"].append(
+        {"rank_table": len(proof["rank_tables"]) - 1, "variables": [0], "labels": [1]}
+    )
+    proof["pricing"] = {"cuts": [len(proof["cuts"]) - 1], "connected": [], "multipliers": [1e30]}
+    path.write_text(json.dumps(record))
+    assert "rounding would hide the scores" in verify(PRICED, path).reason
+
+
+def test_a_subclass_with_scores_of_its_own_is_not_priced_as_its_parent():
+    class Halved(imsetlp.BIC):
+        def value(self, table, members):
+            return super().value(table, members) / 2
+
+    assert pose(PRICED, imsetlp.BIC(), None, Watch()).forms.regression is not None
+    assert pose(PRICED, Halved(), None, Watch()).forms.regression is None

@@ -154,14 +154,17 @@ def test_bounds_leave_the_optimum(first):
 @pytest.mark.parametrize("first", range(0, 700, PROBLEMS_A_TEST))
 def test_pricing_leaves_the_optimum_and_its_bounds_hold(first, monkeypatch):
     # Few cuts leave a wide gap, so the proof rests on listing all the families within it.
-    hasty = PRICING._replace(first_cutting_seconds=0.004, easy_depth=np.inf)
+    hasty = PRICING._replace(first_cutting_seconds=0.004, easy_depth=np.inf, first_columns=2)
     monkeypatch.setattr("imsetlp.solvers.column_generation.PRICING", hasty)
     for seed in range(first, first + PROBLEMS_A_TEST):
         problem, heard = gaussian_problem(seed), []
         reference, pool = best_among(problem, all_sets(problem)), no_families(len(problem.names))
+        small = problem.candidates(1, Watch()).families(problem.model_constraints, 0.0, 0.0)
         if problem.constraints.adjacent:  # The reward for an adjacency needs some scores to go by.
-            pool = problem.candidates(1, Watch()).families(problem.model_constraints, 0.0, 0.0)
-        priced = PricedCandidates(problem, pool, problem.witness, Watch(), Budget(), heard.append)
+            pool = small
+        priced = PricedCandidates(
+            problem, pool, small, problem.witness, Watch(), Budget(), heard.append
+        )
         assert_is_optimum(problem, best_among(problem, priced), reference)
         lowest = min(found.bound for found in heard)
         assert reference.score - 1e-6 - 1e-9 * abs(lowest) <= lowest < np.inf

@@ -23,6 +23,7 @@ from imsetlp.scores.families import (
     distinct,
     joined_families,
     no_families,
+    smallest,
     sorted_families,
 )
 from imsetlp.scores.neighbours import MOST_PARENTS, NeighbourScorer
@@ -152,7 +153,7 @@ class OrderSearch:
         pool = scores.families
         if self._regrowth:
             met = obeying_families(self.families(_MOST_POOLED // 10), constraints)
-            pool = joined_families([_smallest(pool), met])
+            pool = joined_families([smallest(pool, _MOST_POOLED), met])
         if (np.diff(pool.start) == 0).any():
             return network
         families, floor = _with_stand_ins(pool)
@@ -193,12 +194,6 @@ def _spanning_order(gains: Floats) -> Ints:
         nearest = np.where(nearest < 0, -1.0, np.maximum(nearest, gains[variable]))
         nearest[variable] = -1.0
     return order
-
-
-def _smallest(families: Families) -> Families:
-    """Where pruning leaves too many, the search has to find the larger ones as it goes."""
-    sizes = families.sizes()
-    return families.take((np.bincount(sizes).cumsum() <= _MOST_POOLED)[sizes])
 
 
 def _with_stand_ins(real: Families) -> tuple[Families, Floats]:
