@@ -57,7 +57,7 @@ _SAMPLES_A_SIZE = 60.0
 _TASKS = 64
 _FIRST_ROOM = 2**18  # for the families of one task, which starts again if it finds more
 # Seconds on the fixed scale, to test a child against a column, and a rival against the set.
-_SECONDS_A_TEST = 3e-9
+_SECONDS_A_TEST = 5e-9
 _SECONDS_A_FAMILY = 3e-6  # to sort one that was found, and to test it against the others
 
 

@@ -24,7 +24,7 @@ MOST_MEMBERS = 64
 _MOST_COUNTS = 2**26  # Pages that are never used cost nothing.
 
 # Seconds on the fixed scale: to move a row, to add a block of lanes, and to look up a cell's term.
-_SECONDS_A_ROW, _SECONDS_A_BLOCK, _SECONDS_A_TERM = 2.5e-9, 0.7e-9, 0.9e-9
+_SECONDS_A_ROW, _SECONDS_A_BLOCK, _SECONDS_A_TERM = 4e-9, 1.1e-9, 1.4e-9
 _TERMS_A_CALL = 10
 
 
@@ -218,7 +218,7 @@ def occupied_with(table: Contingency, column: int) -> int:
             left -= int64(table.counts[lane])
             occupied += table.counts[lane] > 0
         occupied += left > 0
-    table.work[0] += _SECONDS_A_TERM / 2 * table.found[0] * (1 + last - first)
+    table.work[0] += _SECONDS_A_TERM * (_TERMS_A_CALL + table.found[0] * (1 + last - first))
     return int64(occupied)
 
 
