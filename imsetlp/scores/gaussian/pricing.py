@@ -43,7 +43,7 @@ _MOST_SPARE = 100.0  # the logarithm of a target that is too high to compute wit
 # Room for the families that are found: at least, and for each second that the search may take.
 _LEAST_ROOM, _ROOM_A_SECOND = 2**12, 2**15
 # Seconds on the fixed scale: to set a search up, to start on a row, and to look a price up.
-_SECONDS_A_CALL, _SECONDS_A_ROW, _SECONDS_A_PRICE = 4e-4, 6e-9, 0.7e-9
+_SECONDS_A_CALL, _SECONDS_A_ROW, _SECONDS_A_PRICE = 4e-4, 2.5e-9, 0.5e-9
 
 
 class ChildPrices(NamedTuple):
