@@ -42,6 +42,7 @@ performance: .venv/installed-dev
 	mkdir -p build
 	$(BIN)/python -m benchmarks.run $(CORPUS) --save build --bene $(BENE) \
 		$(addprefix --gobnilp ,$(GOBNILP)) $(addprefix --tier ,core fresh hard unlimited)
+	$(BIN)/python -m benchmarks.no_limit $(CORPUS) --save build
 	$(BIN)/python -m benchmarks.targets $(CORPUS) --save build
 	$(BIN)/python -m benchmarks.answers $(CORPUS) --save build
 	$(BIN)/python -m benchmarks.page build

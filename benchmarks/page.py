@@ -126,6 +126,7 @@ def blocks_of(saved: dict[str, pd.DataFrame]) -> dict[str, str]:
         "answers": markdown,
         "targets": markdown,
     }
+    writers |= {name: markdown for name in saved if name.startswith("no_limit_")}
     blocks = {name: write(saved[name]) for name, write in writers.items() if name in saved}
     if "core" in saved and len(slow := saved["core"].query("peer_scoring > 1")):
         blocks["scoring"] = scoring(slow)
@@ -133,7 +134,11 @@ def blocks_of(saved: dict[str, pd.DataFrame]) -> dict[str, str]:
 
 
 def main(folder: Path) -> None:
-    saved = {file.stem: pd.read_csv(file) for file in folder.glob("*.csv")}
+    def read(file: Path) -> pd.DataFrame:
+        """The figures of `no_limit` are already text."""
+        return pd.read_csv(file, dtype=str if file.stem.startswith("no_limit_") else None)
+
+    saved = {file.stem: read(file) for file in folder.glob("*.csv")}
     blocks = blocks_of(saved)
     if not blocks:
         sys.exit(f"{folder} holds no figures")

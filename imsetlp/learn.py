@@ -1,4 +1,4 @@
-"""From a table to a proven network."""
+"""From a table to the best network: read, score, solve, and work out the further answers."""
 
 import os
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import numpy as np
 
 from imsetlp.analysis.further import FurtherAnswers
+from imsetlp.blanks import advice_on_blanks, fill_blanks
 from imsetlp.data import ReadingOptions, Table
-from imsetlp.data.incomplete import incomplete_rows, with_cases_apart
 from imsetlp.data.writing import check_destination
 from imsetlp.errors import InputError
 from imsetlp.graphs import DAG
@@ -23,7 +23,6 @@ from imsetlp.result import Result
 from imsetlp.result_parts import Imputation, Settings, Snapshot, Status
 from imsetlp.runtime.watch import Progress, Watch
 from imsetlp.scores.catalogue import Score
-from imsetlp.scores.criterion import Criterion
 from imsetlp.scores.parent_limit import ParentLimit, asked_limit
 from imsetlp.solvers.best_network import BestNetwork, Demands
 from imsetlp.solvers.heuristics import Heuristic
@@ -36,8 +35,6 @@ if TYPE_CHECKING:
     from imsetlp.networks.fitted.structural_em import Completion
 
 _MOST_HISTORY = 200
-# The share of the budget for each search between two fillings of a table's blanks.
-_SHARE_FOR_A_FILLING = 0.02
 
 
 def learn(
@@ -103,11 +100,8 @@ def learn(
     >>> result.status, result.essential_graph.edges
     ('optimal', (('rain', 'wet'),))
     """
-    path = (
-        None
-        if certificate is None
-        else check_destination(Path(certificate), data, knowledge, start)
-    )
+    inputs = data, knowledge, start
+    path = None if certificate is None else check_destination(Path(certificate), *inputs)
     follow_ups = knowledge_cost, top, within, margins, posterior
     request = Request(gap, effort, method, formulation, solver, seed, restarts, *follow_ups, path)
     limit, watch = asked_limit(max_parents), Watch(time_limit, threads)
@@ -173,11 +167,6 @@ class _Run:
         from imsetlp.solvers.heuristics.methods import check_heuristic, search
 
         request, offer = self._request, self._optimum.offer
-        if request.method == "ges" and self._problem.conditioned:
-            raise InputError(
-                "--method ges (method=) is for independent rows that were only observed; "
-                "choose hc, tabu or order"
-            )
         check_heuristic(self._problem, request.method)
         self._offer(*self._starts)
         start = found.dag if (found := self.found()) else None
@@ -202,7 +191,7 @@ class _Run:
             fields["imputation"] = Imputation(**counts, exact=found.proven)
             if fields.keys() & {"margins", "top", "posterior"}:
                 fields["covers"] = f"{fields.get('covers', 'all networks')}, on the filled-in table"
-            advice = _advice_on_blanks(table, status, found.proven)
+            advice = advice_on_blanks(table, status, found.proven)
             found, proof = found._replace(bound=None), proof_of(status, settings, next_step=advice)
         elif isinstance(problem, TableProblem):
             table = problem.table
@@ -279,46 +268,8 @@ def _check_before_filling(
     if start is not None or request.posterior:
         filled = filled_at_random(table, np.random.default_rng(request.seed))
         problem = pose(filled, score, max_parents, watch, knowledge)
-        FurtherAnswers(problem, request, watch), _start_in(start, problem)
-
-
-def fill_blanks(
-    table: Table,
-    score: Score,
-    max_parents: ParentLimit,
-    knowledge: KnowledgeSource,
-    watch: Watch,
-    seconds: float = SEARCH.seconds,
-    seed: int = 0,
-    progress: Callable[[Progress], object] | None = None,
-) -> "Completion":
-    """Structural EM. The search over orders serves its rounds, each for a share of `seconds`."""
-    from imsetlp.networks.fitted.structural_em import structural_em
-    from imsetlp.solvers.heuristics.methods import search
-
-    table.refuse_blanks_in_experiments()
-    cases, share = with_cases_apart(table), _SHARE_FOR_A_FILLING * seconds
-
-    def solve(filled: Table, criterion: Criterion, start: DAG | None) -> DAG:
-        problem = TableProblem(filled, criterion, max_parents, knowledge, watch)
-        optimum = Optimum(problem.search_constraints, watch)
-        search(problem, "order", seed, start, watch, optimum.offer, share)
-        return found.dag if (found := optimum.found()) else problem.witness
-
-    with watch.phase("filling"), watch.muted():
-        done = watch.run(lambda: structural_em(cases, score, watch, solve, seed), progress)
-    return done._replace(blanks=table.blanks)
-
-
-def _advice_on_blanks(table: Table, status: Status, exact: bool) -> str | None:
-    """What stands in for the usual next step, where that would promise a proof."""
-    if status == "heuristic":
-        return "For an exact last search, leave out --method."
-    if status != "unproven" or not exact:
-        return None
-    complete = table.rows - int(incomplete_rows(table).sum())
-    kept = f"--missing drop keeps {complete:,} of {table.rows:,}" if complete else "there are none"
-    return f"A proof needs complete rows, and {kept}."
+        FurtherAnswers(problem, request, watch)
+        _start_in(start, problem)
 
 
 def _start_in(start: GraphSource | None, problem: Problem) -> DAG | None:

@@ -49,6 +49,8 @@ class SearchTuning(NamedTuple):
     growth_a_limit: float = 8.0
     # Of a bounded walk's time: to walk again for the few variables that a subproblem changes.
     share_to_list_again: float = 0.5
+    # For each search between two fillings of a table's blanks.
+    share_for_a_filling: float = 0.02
     # Margins and runners-up list the families again and again, so a longer walk is not used.
     repeatable_seconds: float = 2.0
 

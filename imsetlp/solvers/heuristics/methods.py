@@ -36,6 +36,11 @@ def check_heuristic(problem: Problem, method: str) -> None:
     """Refuse, before any scoring, a method that cannot solve the problem."""
     if method != "ges":
         return
+    if problem.conditioned:
+        raise InputError(
+            "--method ges (method=) is for independent rows that were only observed; "
+            "choose hc, tabu or order"
+        )
     if isinstance(problem, ListedProblem):
         cause = "a .jkl file lists only some parent sets"
     elif not problem.score_equivalent:

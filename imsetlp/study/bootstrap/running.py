@@ -8,9 +8,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from imsetlp.blanks import fill_blanks
 from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError, check_whole, located
-from imsetlp.learn import fill_blanks, learn
+from imsetlp.learn import learn
 from imsetlp.problem import KnowledgeSource, TableProblem, read
 from imsetlp.runtime.processes import Task
 from imsetlp.runtime.watch import Watch
