@@ -57,7 +57,7 @@ def criterion(name: str | None):
 def _timed(file: Path, score: str | None, goal: float | None, options: dict) -> dict:
     """From the file's path to the answer, after a short run that loads the kernels."""
     options = {"score": criterion(score), "threads": 1} | options
-    imsetlp.learn(file, **options | {"time_limit": 0.6})
+    imsetlp.learn(file, **options | {"time_limit": 0.6, "max_parents": "auto"})
     began = time.perf_counter()
     result = imsetlp.learn(file, **options)
     reached = [s.seconds for s in result.history if goal and s.score and s.score >= goal]
@@ -74,7 +74,7 @@ def row_for(
 ) -> dict:
     run = in_own_process(_timed, file, score, goal, options)
     result, limit = run["result"], run["result"].proof.max_parents
-    proof = "no proof" if limit is None else f"up to {limit} parents"
+    proof = "no proof" if limit is None else f"up to {limit} parent{'s' * (limit != 1)}"
     if result.bound is not None:
         empty = imsetlp.evaluate(file, {v: [] for v in result.parents}, score=criterion(score))
         share = result.gap / (result.score - empty.score)
@@ -117,11 +117,13 @@ def published(corpus: Path) -> list[dict]:
 
 
 def longer(corpus: Path) -> list[dict]:
-    return [
+    rows = [
         row_for(corpus / f"discrete/{name}.csv", score, **TWO_MINUTES)
         for score, names in LONGER.items()
         for name in names
     ]
+    hepar = next(p for p in frontier(corpus, "linear") if "hepar" in p.file)
+    return [*rows, row_for(corpus / hepar.file, hepar.criterion, **TWO_MINUTES)]
 
 
 def linear(corpus: Path) -> list[dict]:

@@ -90,7 +90,9 @@ class BestNetwork:
         """The families that can be in a best network, or None if they are out of reach."""
         problem, watch, seconds = self._problem, self._watch, self.budget.seconds
         plain = plain_listing(problem, watch, seconds)
-        if plain is None or plain.seconds > LISTING.quick_seconds:
+        # A first network is for a run that may be stopped before the families are listed.
+        short = min(SEARCH.short_seconds, SEARCH.share_for_a_start * (watch.time_limit or math.inf))
+        if plain is None or plain.seconds > short:
             self._search_orders(LISTING.quick_seconds * SEARCH.share_for_a_start)
         reused = plain and (self._demands.reuses_families or self._demands.by_programme)
         self._listing = listing = plain if reused else cheapest_listing(problem, watch, seconds)
@@ -99,7 +101,7 @@ class BestNetwork:
         if listing is None:
             self._refuse_unless_budgeted()
             return None
-        if listing.seconds > LISTING.quick_seconds:
+        if listing.seconds > short:
             self._search_orders(listing.seconds * SEARCH.share_for_a_start)
         self.budget.spend(listing.seconds)
         self.candidates = listing.candidates()
@@ -133,8 +135,12 @@ class BestNetwork:
             return
         self._bound_by_saturation()
         limit = self._prove_limits()
-        pool = self._pool(limit, self._met())
-        self._solve_within(pool, self.budget.part(1 + self._order_search.budget.spent / 2))
+        # Larger families have been of no use where the best network stays below the proved limit.
+        if _most_parents(self.best_dag or self._problem.witness) >= (self.proved_limit or 0):
+            budget = self.budget.part(
+                1 + SEARCH.share_for_the_pool * self._order_search.budget.spent
+            )
+            self._solve_within(self._pool(limit, self._met()), budget)
 
     def space(self) -> Space:
         """All families if they are quick to list again. Otherwise those near the best network."""
@@ -189,7 +195,8 @@ class BestNetwork:
         seconds = SEARCH.share_for_a_proof * self.budget.left
         if listing:
             seconds = min(listing.seconds, seconds - listing.seconds)
-        self._search_orders(min(seconds / 2, SEARCH.seconds_a_pair * len(self._problem.names) ** 2))
+        usual = SEARCH.least_search_seconds + SEARCH.seconds_a_pair * len(self._problem.names) ** 2
+        self._search_orders(min(usual, SEARCH.share_for_orders * seconds))
         if self._order_search is None or (start := self.best_dag) is None or self._watch.stopped:
             return None
         assert isinstance(self._problem, TableProblem)
@@ -230,7 +237,7 @@ class BestNetwork:
         """Solve under one parent limit after another. Return the highest that was scored."""
         problem, n, scored = self._problem, len(self._problem.names), 0
         share = SEARCH.share_for_a_limit * self._seconds
-        lowest = max(1, *map(len, problem.witness.parents.values()))
+        lowest = max(1, _most_parents(problem.witness))
         for limit in range(lowest, problem.max_parents):
             seconds = listing_seconds(problem, limit, self._watch)
             many = limit > 1 and count_families(n, limit) > SEARCH.families_a_second * self._seconds
@@ -276,6 +283,10 @@ class BestNetwork:
         problem, search = self._problem, self._order_search
         land = search.land if search else landscape_of(problem, self._watch)
         return land.families_near(problem.constraints.parents_in(self.best_dag or problem.witness))
+
+
+def _most_parents(dag: DAG) -> int:
+    return max(map(len, dag.parents.values()))
 
 
 def _charging(prove: Prove, budget: Budget, seconds: float) -> Prove:

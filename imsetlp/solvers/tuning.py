@@ -31,13 +31,18 @@ class SearchTuning(NamedTuple):
     seconds: float = 50.0
     # Of a listing's time: for a first network, in case the run is stopped before the listing ends.
     share_for_a_start: float = 1 / 15
+    # A listing that is shorter than this needs no first network.
+    short_seconds: float = 2.0
+    # Of the search over orders' time: for solving over all the families that it has met.
+    share_for_the_pool: float = 0.4
     # For the search over orders. On tables of 100 to 1,000 columns it is what gains most.
     share_for_orders: float = 0.6
     # Of what is left: for a proof that may fail. The rest then goes to the search over orders.
     share_for_a_proof: float = 0.85
     # Pricing has closed problems of 100 variables, and seldom gives a useful bound on many more.
     most_to_price: int = 150
-    # Before pricing, the search over orders gets this long for each pair of variables.
+    # Before pricing, the search over orders gets this long, and more for each pair of variables.
+    least_search_seconds: float = 0.3
     seconds_a_pair: float = 2e-4
     # Below this, scoring every set is quicker than compiling the pricing.
     worth_pricing_seconds: float = 3.0
@@ -98,7 +103,7 @@ class OrderTuning(NamedTuple):
     most_sweeps: int = 4000
     # The search ends after so many rounds with no gain, if they have this many sweeps a variable.
     patience: int = 8
-    least_sweeps_a_variable: int = 8
+    least_sweeps_a_variable: int = 6
 
 
 LISTING, SEARCH, PRICING, ORDERS = ListingTuning(), SearchTuning(), PricingTuning(), OrderTuning()
