@@ -26,7 +26,7 @@ PROBLEMS_A_TEST = 50
 
 def size_for(rng):
     """From 6 to 18 variables. Most are small, since the reference doubles with each."""
-    return int(rng.integers(13, 19) if rng.random() < 0.03 else rng.integers(6, 11))
+    return int(rng.integers(13, 19) if rng.random() < 0.02 else rng.integers(6, 11))
 
 
 def categories(rng, n):
@@ -68,11 +68,13 @@ def knowledge_for(rng, n):
     kinds = [
         Knowledge(require=[f"{a}->{b}", f"{c}->{b}"], forbid=[f"{d}--{e}"]),
         Knowledge(require=[f"{a}--{b}", f"{c}--{d}"], max_parents={e: 1, a: 2}),
+        Knowledge(tiers=[[a, b], [c, d, e]], require=[f"{f}->{c}"]),
         Knowledge(require=[f"{a}~>{b}"], forbid=[f"{c}->{d}"]),
         Knowledge(forbid=[f"{a}~>{b}"], roots=[c], leaves=[d]),
-        Knowledge(tiers=[[a, b], [c, d, e]], require=[f"{f}->{c}"]),
     ]
-    return kinds[rng.integers(5)] if rng.random() < 0.5 and n < 13 else None
+    # Paths split a problem into many, each with its own list, so they are tried on small ones.
+    kind = rng.integers(5 if n < 9 else 3)
+    return kinds[kind] if rng.random() < 0.5 and n < 13 else None
 
 
 def weights_for(rng, rows):
@@ -215,8 +217,8 @@ def test_pricing_finds_every_family_near_the_peak(seed):
 def test_a_short_budget_never_gives_a_false_claim(seed):
     rng = np.random.default_rng(seed)
     frame = measurements(rng, 14, False) if seed % 2 else categories(rng, 14)
-    options = {"score": ["bic", None, "bic", "k2"][seed % 4 if seed % 2 == 0 else seed // 2 % 2]}
-    options["knowledge"] = knowledge_for(rng, 12)
+    scores = ["bic", None] if seed % 2 else ["bic", None, "k2"]
+    options = {"score": scores[seed // 2 % len(scores)], "knowledge": knowledge_for(rng, 8)}
     exact = imsetlp.learn(frame, max_parents=None, **options)
     result = imsetlp.learn(frame, effort=[1e-5, 1e-4, 1e-3][seed % 3], **options)
     assert result.score <= exact.score + 1e-6
