@@ -45,10 +45,10 @@ def scoring(file: Path, threads: int) -> tuple[float, float]:
 
 
 def anytime(file: Path, max_parents) -> str:
-    imsetlp.learn(file, max_parents=max_parents, time_limit=1.5)
-    seen = []
+    asked, seen = {"max_parents": max_parents, "score": "bdeu" if max_parents else None}, []
+    imsetlp.learn(file, time_limit=1.5, **asked)
     result, seconds = timed(
-        imsetlp.learn, file, max_parents=max_parents, threads=1, time_limit=20, progress=seen.append
+        imsetlp.learn, file, threads=1, time_limit=20, progress=seen.append, **asked
     )
     solving = [step for step in seen if step.bound is not None]
     first = solving[0].seconds - result.seconds["reading"] - result.seconds["scoring"]
@@ -73,6 +73,8 @@ def start_up(corpus: Path, folder: Path):
     larger = ("learn", alarm, "--max-parents", "3")
     yield "then on alarm_1000, first run", f"{command(*larger):.1f} s"
     yield "later runs", f"{min(command(*larger) for _ in range(3)):.2f} s"
+    yield "then with no parent limit, first run", f"{command('learn', alarm):.1f} s"
+    yield "later runs", f"{min(command('learn', alarm) for _ in range(2)):.2f} s"
     yield "`imsetlp --help`", f"{min(command('--help') for _ in range(3)):.2f} s"
 
 

@@ -161,3 +161,14 @@ def for_batches(subsets: Subsets, most: int, visit: Callable[[Ints], None], watc
             watch.report(sets_scored=int(numbers.stop), sets_to_score=subsets.total)
 
     watch.map(run, [numbers for _, numbers in batches(subsets, watch, length)])
+
+
+@step
+def add_member(members: Ints, size: int, variable: int) -> None:
+    """Row `size` holds a set in rising order. The next row gets the same, with one more member."""
+    smaller = 0
+    for place in range(size):
+        member = members[size, place]
+        members[size + 1, place + (member > variable)] = member
+        smaller += member < variable
+    members[size + 1, smaller] = variable

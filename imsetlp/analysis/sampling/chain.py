@@ -84,6 +84,7 @@ def _run(
     stretch: Stretch,
     stop: Flags,
 ) -> None:
+    """Move the chain on, and take a snapshot of its graph after each run of steps."""
     for snapshot in stretch.snapshots:
         for _ in range(pace.steps):
             if stop[0]:

@@ -22,7 +22,7 @@ from imsetlp.scores.counting.tallies import (
     tally_pays,
 )
 from imsetlp.scores.counting.terms import CellTerm, Memo, new_memo
-from imsetlp.scores.subsets import Subsets, count_subsets, number_with
+from imsetlp.scores.subsets import Subsets, add_member, count_subsets, number_with
 
 _MOST_TASKS = 128
 # In sets times rows.
@@ -154,12 +154,7 @@ def _walk(
 @step
 def _extend(rows: Rows, path: _Path, depth: int, column: int) -> None:
     path.column[depth] = column
-    variable, smaller = rows.variable[column], 0
-    for place in range(depth):
-        member = path.members[depth, place]
-        path.members[depth + 1, place + (member > variable)] = member
-        smaller += member < variable
-    path.members[depth + 1, smaller] = variable
+    add_member(path.members, depth, rows.variable[column])
 
 
 @step

@@ -9,7 +9,7 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints, int64
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.scores.gaussian.determinants import SINGULAR
 from imsetlp.scores.mixed.design import Design
-from imsetlp.scores.subsets import Subsets, number_with
+from imsetlp.scores.subsets import Subsets, add_member, number_with
 
 
 class Terms(NamedTuple):
@@ -121,13 +121,7 @@ def _descend(blocks: _Blocks, path: _Path, depth: int, block: int, one_more: boo
             _eliminate(blocks.matrix, path, depth + 1, row, column, pivot, begin, until)
         row += 1
     path.log_det[depth + 1], path.rows[depth + 1] = log_det, row
-
-    variable, smaller = blocks.variable[block], 0
-    for place in range(depth):
-        member = path.members[depth, place]
-        path.members[depth + 1, place + (member > variable)] = member
-        smaller += member < variable
-    path.members[depth + 1, smaller] = variable
+    add_member(path.members, depth, blocks.variable[block])
 
 
 @step
