@@ -136,7 +136,11 @@ def blocks_of(saved: dict[str, pd.DataFrame]) -> dict[str, str]:
 def main(folder: Path) -> None:
     def read(file: Path) -> pd.DataFrame:
         """The figures of `no_limit` are already text."""
-        return pd.read_csv(file, dtype=str if file.stem.startswith("no_limit_") else None)
+        return (
+            pd.read_csv(file, dtype=str).fillna("")
+            if file.stem.startswith("no_limit_")
+            else pd.read_csv(file)
+        )
 
     saved = {file.stem: read(file) for file in folder.glob("*.csv")}
     blocks = blocks_of(saved)
