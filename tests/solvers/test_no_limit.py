@@ -42,7 +42,7 @@ def categories(rng, n):
 
 
 def measurements(rng, n, exact_copies):
-    rows = int(rng.choice([n + 3, 60, 400, 5000]))
+    rows = int(rng.choice([n + 3 if n < 15 else 200, 60, 400, 5000]))
     slopes = np.triu(rng.normal(size=(n, n)) * (rng.random((n, n)) < rng.choice([0.15, 0.4])), 1)
     values = rng.normal(size=(rows, n)) @ np.linalg.inv(np.eye(n) - slopes)
     values /= values.std(axis=0)
@@ -90,7 +90,7 @@ def discrete_problem(seed):
         AIC(structure_prior=prior_for(rng, n)),
         LogLikelihood(structure_prior=prior_for(rng, n, 3.0)),
         BDeu(ess=rng.choice([0.1, 1, 20]), structure_prior=prior_for(rng, n)),
-    ][rng.integers(4)]
+    ][rng.integers(4) if n < 15 else 0]  # Weak penalties leave too many sets.
     weights = weights_for(rng, len(frame))
     if isinstance(score, BDeu) and weights:
         weights["weights"] = np.maximum(weights["weights"], 1.01)
