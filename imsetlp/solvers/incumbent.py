@@ -1,9 +1,13 @@
 """Where a search stands: its best network, and a bound on all networks."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from imsetlp.runtime.arrays import Ints
 from imsetlp.scores.families import Families
+
+if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 
 class Incumbent:
@@ -19,6 +23,7 @@ class Incumbent:
         self.bound = 0.0
         self.tolerance = 0.0
         self.allowed_gap = 0.0
+        self.cuts: Cuts | None = None  # those behind the root's bound, for similar problems
         self._on_change = on_change
 
     @property

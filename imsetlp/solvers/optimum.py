@@ -56,6 +56,7 @@ class Optimum:
     def __init__(self, constraints: Constraints, watch: Watch) -> None:
         self._constraints, self._watch = constraints, watch
         self._best: Found | None = None
+        self.cuts: Cuts | None = None  # of the first search that had any, for further answers
         self._ceiling = np.inf  # a bound that was proved in some other way
         # The search in hand, and a bound on the networks that it does not cover.
         self._going: tuple[Callable[[], Found | None], float] = lambda: None, np.inf
@@ -147,7 +148,9 @@ class Optimum:
             if start is not None and (choice := scores.choice_within(start)) is not None:
                 search.offer(choice)
             self._going = lambda: adjusted(Found.of(scores, search.solution())), others
-            return adjusted(prove(scores, search))
+            found = prove(scores, search)
+            self.cuts = self.cuts or search.cuts()
+            return adjusted(found)
 
     def _better(self, found: Found) -> Found | None:
         """A tie goes to the search, so that the answer does not depend on what came before it."""

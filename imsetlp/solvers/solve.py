@@ -104,6 +104,16 @@ class Search:
                 _settle(incumbent, method, own_cuts, self._watch, self._budget)
         return self.solution()
 
+    def cuts(self) -> "Cuts | None":
+        """The rank cuts that `run` ended its roots with, or None if it had no use for any."""
+        n, pairs = self._families.n, zip(self.parts, self.incumbents, strict=True)
+        found = [own.cuts.placed_at(part.variables, n) for part, own in pairs if own.cuts]
+        if not found:
+            return None
+        from imsetlp.solvers.branch_and_cut.cuts import joined
+
+        return joined(found)
+
     def prove(self, gap: float, proofs: "list[ProofNode]") -> None:
         """As `run`, but only multipliers give bounds, and they are kept in a tree for each part."""
         from imsetlp.solvers.branch_and_cut.search import BranchAndCut
@@ -153,13 +163,13 @@ class Search:
 
 
 def root_multipliers(
-    families: Families, watch: Watch, seconds: float = np.inf
+    families: Families, watch: Watch, seconds: float = np.inf, start: "Cuts | None" = None
 ) -> "tuple[Cuts, Floats]":
     """The rank cuts behind the root's bound after so much work, and their multipliers."""
     with watch.muted():
         search = Search(families, watch, Budget(seconds))
         search.guess()
-        return search.multipliers()
+        return search.multipliers(start)
 
 
 def root_cuts(families: Families, watch: Watch) -> "Cuts":
@@ -167,13 +177,15 @@ def root_cuts(families: Families, watch: Watch) -> "Cuts":
     return root_multipliers(families, watch)[0]
 
 
-def shared_cuts(families: Families, method: Method, watch: Watch) -> "Cuts | None":
+def shared_cuts(
+    families: Families, method: Method, watch: Watch, start: "Cuts | None" = None
+) -> "Cuts | None":
     """Cuts from which to start on problems like this one, if they will need any."""
     if method == "dp" or (method == "auto" and _is_instant(families)):
         return None
     if not admits_a_network(families):
         return None
-    return root_multipliers(families, watch, _SECONDS_FOR_SHARED_CUTS)[0]
+    return root_multipliers(families, watch, _SECONDS_FOR_SHARED_CUTS, start)[0]
 
 
 def _is_instant(families: Families) -> bool:

@@ -143,7 +143,7 @@ class BranchAndCut:
             if proof:
                 proof.note_bound(prices)
             if at_root or self._root_prices is None:
-                self._root_prices = prices
+                self._root_prices, incumbent.cuts = prices, prices.cuts
             if bound > incumbent.threshold:
                 self._rounding.improve(point, self._cutting_work)
             self._report_bound(bound)
