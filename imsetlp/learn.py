@@ -29,6 +29,7 @@ from imsetlp.solvers.heuristics import Heuristic
 from imsetlp.solvers.optimum import Found, Optimum
 from imsetlp.solvers.solve import Method
 from imsetlp.solvers.tuning import SEARCH
+from imsetlp.solvers.warming import warming
 
 if TYPE_CHECKING:
     from imsetlp.certificates.certifier import Certifier
@@ -118,7 +119,11 @@ def learn(
         problem = pose(source, score, limit, watch, knowledge)
 
     run = _Run(problem, request, watch, _start_in(start, problem), completion)
-    found = watch.run(run.heuristically if request.heuristic else run.exactly, progress, run.found)
+    if request.heuristic:
+        found = watch.run(run.heuristically, progress, run.found)
+    else:
+        with warming(len(problem.names), watch.threads):
+            found = watch.run(run.exactly, progress, run.found)
     return run.result(found, source if isinstance(source, Table) else None)
 
 

@@ -14,8 +14,10 @@ from click.shell_completion import CompletionItem
 
 import imsetlp
 from imsetlp.errors import InputError, ListedError
+from imsetlp.runtime.compiling import COMPILE_CLOCK
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+COMPILING = "compiling code for this machine; later runs load it from a cache"
 _PATHS = ("FILE", "FOLDER", "DATA", "GRAPH")
 _COMMANDS = (
     "learn",
@@ -79,8 +81,18 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt_once)
+    # Otherwise OpenBLAS starts a thread on every core as numpy loads, whatever --threads says.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with COMPILE_CLOCK.on_start(_explain_the_wait):
+        code = run(sys.argv[1:])
     # A normal exit would wait for an abandoned job, and take those objects apart one by one.
-    os._exit(run(sys.argv[1:]))
+    os._exit(code)
+
+
+def _explain_the_wait() -> None:
+    with suppress(OSError):
+        # Through `sys.stderr`, so that it stands above a line of progress.
+        print(f"imsetlp: {COMPILING}", file=sys.stderr, flush=True)
 
 
 def _interrupt_once(_signal: int, _frame: object) -> None:

@@ -4,20 +4,21 @@ Kernels allocate nothing: their callers pass the work space. That turns off refe
 which halves the time to compile and makes calls between small functions free.
 """
 
-import contextlib
 import functools
 import inspect
-import time
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
+
+# The import tells numba the type of a function pointer, which it otherwise learns on compiling.
+from numba.experimental import function_type  # noqa: F401
 from numba.extending import register_jitable
+
+from imsetlp.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -63,61 +64,8 @@ def _as_step(function: Function, **options: Any) -> Function:
     return cast(Function, register_jitable(**_OPTIONS, **options)(function))
 
 
-class _CompileClock(event.Listener):  # type: ignore[misc]
-    """The time that this process has spent compiling, which time limits leave out."""
-
-    def __init__(self) -> None:
-        self._depth, self._since, self._total = 0, 0.0, 0.0
-
-    def on_start(self, _event: object) -> None:
-        self._since = self._since if self._depth else time.perf_counter()
-        self._depth += 1
-
-    def on_end(self, _event: object) -> None:
-        self._total, self._since = self.seconds, time.perf_counter()
-        self._depth -= 1
-
-    @property
-    def running(self) -> bool:
-        return self._depth > 0
-
-    @property
-    def seconds(self) -> float:
-        return self._total + (time.perf_counter() - self._since if self.running else 0.0)
-
-
-COMPILE_CLOCK = _CompileClock()
-event.register("numba:compile", COMPILE_CLOCK)
-
-
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """numba's cache on disk. If the disk is full or the files are unreadable, kernels compile."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            return super().load_overload(signature, context)
-        except Exception:
-            # numba unpickles the index before it checks its age, so one from another version of
-            # this package may name a class that is gone. A file may also be cut short.
-            self._forget()
-            return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            super().save_overload(signature, compiled)
-        except Exception:
-            # The index is written first, and must not point to the code of an older version.
-            self._forget()
-
-    def _forget(self) -> None:
-        with contextlib.suppress(OSError):
-            Path(self._cache_file._index_path).unlink()
-
-
 def _cached(compiled: Any) -> Any:
-    # With no writable folder there is no cache, and every run compiles.
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = _OptionalCache(compiled.__wrapped__)
+    compiled._cache = KernelCache(compiled.__wrapped__)
     return compiled
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from imsetlp.errors import InputError, check_number
-from imsetlp.runtime.jit import COMPILE_CLOCK
+from imsetlp.runtime.compiling import COMPILE_CLOCK
 from imsetlp.runtime.memory import available_memory
 from imsetlp.runtime.threads import mapped, thread_count
 

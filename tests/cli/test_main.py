@@ -9,9 +9,11 @@ import click
 import pytest
 
 import imsetlp
+from imsetlp.cli import COMPILING
 
 GARDEN = Path(__file__).parents[2] / "examples" / "garden.csv"
 COMMAND = [sys.executable, "-m", "imsetlp"]
+FIRST_RUN = f"imsetlp: {COMPILING}\n"
 
 
 def test_the_version():
@@ -62,7 +64,16 @@ def test_a_closed_pipe_ends_the_command_quietly(arguments, closed):
     done = subprocess.run([*COMMAND, *arguments], **streams)
     os.close(writer)
     assert done.returncode == (1 if closed == "stdout" else 2)
-    assert not done.stdout and not done.stderr
+    assert not done.stdout and (done.stderr or b"").decode() in ("", FIRST_RUN)
+
+
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    (tmp_path / "two.jkl").write_text("2\na 2\n-1 1 b\n-3 0\nb 2\n-1 1 a\n-2 0\n")
+    command = [*COMMAND, "learn", tmp_path / "two.jkl", "--method", "dp"]
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    for expected in (FIRST_RUN, ""):
+        done = subprocess.run(command, env=settings, capture_output=True, text=True, check=True)
+        assert done.stderr == expected
 
 
 def test_a_complaint_spells_out_control_characters(run):

@@ -47,3 +47,39 @@ def test_a_cache_from_another_version_or_cut_short_is_replaced(tmp_path):
     index.write_bytes(whole[: len(whole) // 2])
     assert printed() == "7"
     assert index.stat().st_size == len(whole)
+
+
+REPORT = "from imsetlp.runtime.compiling import COMPILE_CLOCK\nprint(COMPILE_CLOCK.seconds > 0)\n"
+
+
+def test_a_cached_kernel_loads_without_the_compilers_imports(tmp_path):
+    (tmp_path / "job.py").write_text(
+        f"{STEP}import sys\nfrom imsetlp.runtime.jit import function_pointer\n"
+        "def half(x): return x / 2\n@kernel\ndef answer(f): return f(14.0)\n"
+        "print(answer(function_pointer(half)), 'numba.np.linalg' in sys.modules)\n"
+    )
+    for expected in ("7.0 True\n", "7.0 False\n"):
+        printed = subprocess.check_output([sys.executable, "job.py"], cwd=tmp_path, text=True)
+        assert printed == expected
+
+
+def test_a_warm_cache_is_read_where_nothing_can_be_written(tmp_path):
+    """Permissions do not bind the superuser, so the test refuses numba's probe of the folder."""
+    (tmp_path / "job.py").write_text(
+        f"{STEP}import sys, tempfile\ndef refuse(**_): raise PermissionError\n"
+        "if sys.argv[1] == 'read-only': tempfile.TemporaryFile = refuse\n"
+        f"@kernel\ndef answer(): return 7\nassert answer() == 7\n{REPORT}"
+    )
+    for folder, compiles in (("read-only", True), ("writable", True), ("read-only", False)):
+        command = [sys.executable, "job.py", folder]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{compiles}\n"
+
+
+def test_two_processes_compile_a_kernel_once_between_them(tmp_path):
+    (tmp_path / "job.py").write_text(
+        f"{STEP}@kernel\ndef answer(): return 7\nassert answer() == 7\n"
+        "print(sum(answer.stats.cache_misses.values()))\n"
+    )
+    command = [sys.executable, "job.py"]
+    jobs = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
+    assert sorted(int(job.communicate()[0]) for job in jobs) == [0, 1]

@@ -1,0 +1,85 @@
+"""On a first run, a second process compiles branch and cut while the job compiles its scoring.
+
+numba's compiler holds a global lock, so a thread would not do. The process works on a small random
+problem, which leaves the kernels in the cache on disk, whichever they are.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import combinations
+
+import numpy as np
+
+from imsetlp.runtime.bits import random_state
+from imsetlp.runtime.compiling import COMPILE_CLOCK
+from imsetlp.runtime.watch import Watch
+from imsetlp.scores.families import Families
+from imsetlp.solvers.solve import Search
+
+# With fewer variables, the dynamic programme usually does all the work.
+_LEAST_VARIABLES = 24
+# Random scores on this many variables need every kind of cut at the first fractional point.
+_PRACTICE_VARIABLES = 12
+
+
+@contextmanager
+def warming(variables: int, threads: int) -> Iterator[None]:
+    """Start the process if the block has anything to compile, and end it with the block."""
+    with ExitStack() as stack:
+
+        def start() -> None:
+            nowhere = subprocess.DEVNULL
+            with suppress(OSError):
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__],
+                    stdin=nowhere,
+                    stdout=nowhere,
+                    stderr=nowhere,
+                    env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                )
+                stack.callback(process.wait)
+                stack.callback(process.kill)
+
+        if variables < _LEAST_VARIABLES or threads == 1:
+            yield
+            return
+        with COMPILE_CLOCK.on_start(start):
+            yield
+
+
+def practise() -> None:
+    """One round of cuts. That is half of the compiling, and the job does the other half."""
+    from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
+    from imsetlp.solvers.branch_and_cut.master import Master
+    from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
+
+    watch = Watch()
+    (start,) = Search(_random_families(_PRACTICE_VARIABLES), watch).incumbents
+    master = Master(start.families, watch)
+    master.add_cuts(likely_pairs(start.families))
+    prices, point = master.solve(start.choice, start.threshold)
+    Separator(random_state(), watch.stop).separate(point, prices.cuts, master.retired, LEVELS[0])
+
+
+def _random_families(n: int) -> Families:
+    """Every set of up to two parents. Larger sets score more, so that none is dominated."""
+    parents = np.array(
+        [
+            (*chosen, n, n)[:2]
+            for child in range(n)
+            for size in (2, 1, 0)
+            for chosen in combinations(np.delete(np.arange(n), child), size)
+        ],
+        np.uint16,
+    )
+    each = len(parents) // n
+    child = np.repeat(np.arange(n, dtype=np.uint16), each)
+    score = np.sort(np.random.default_rng(0).random((n, each)))[:, ::-1].ravel()
+    return Families(np.arange(n + 1) * each, child, parents, score)
+
+
+if __name__ == "__main__":
+    practise()
