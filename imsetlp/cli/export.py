@@ -8,7 +8,7 @@ import click
 import imsetlp
 from imsetlp.cli.options import check_output, data_options, max_parents_option, output_option
 from imsetlp.cli.progress import terminal_progress
-from imsetlp.mip import FormulationName
+from imsetlp.mip import CutClass, FormulationName
 
 
 @click.command()
@@ -18,7 +18,12 @@ from imsetlp.mip import FormulationName
     type=click.Choice(get_args(FormulationName)),
     help="The programme's variables.  [default: family]",
 )
-@click.option("--rank-cuts", is_flag=True, help="Add the root's rank cuts: the easy version.")
+@click.option(
+    "--cuts",
+    type=click.Choice(get_args(CutClass)),
+    default="none",
+    help="Add the rows that bind in `relax` with these cuts: an easier version.  [default: none]",
+)
 @click.option("--numbered", is_flag=True, help="In a .jkl file, number the variables, for blip.")
 @max_parents_option
 @data_options

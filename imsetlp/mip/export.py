@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, get_args
 
 from imsetlp.data import ReadingOptions
 from imsetlp.data.files import contents
-from imsetlp.errors import InputError
+from imsetlp.errors import InputError, check_choice
 from imsetlp.formats import output_extension
-from imsetlp.mip import FormulationName, formulation_named
+from imsetlp.mip import CutClass, FormulationName, formulation_named
 from imsetlp.mip.files import model_file, read_legend
 from imsetlp.mip.formulations import check_formulation, formulate
 from imsetlp.mip.model import distinct
@@ -22,7 +22,6 @@ from imsetlp.scores.families import LocalScores
 from imsetlp.scores.jkl import write_jkl
 from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.solvers.listing import listed_families
-from imsetlp.solvers.solve import root_cuts
 
 EXPORT_EXTENSIONS = (".mps", ".lp", ".jkl")
 
@@ -32,7 +31,7 @@ def export(
     path: str | os.PathLike[str],
     *,
     formulation: FormulationName | None = None,
-    rank_cuts: bool = False,
+    cuts: CutClass = "none",
     numbered: bool = False,
     score: Score = None,
     max_parents: ParentLimit = "auto",
@@ -46,7 +45,8 @@ def export(
 
     Args:
         formulation: "standard", "characteristic" or, by default, "family".
-        rank_cuts: Add the rank cuts that bind at the root, which make the programme much easier.
+        cuts: "cluster" or "rank" adds the rows that bind in `relax` with that class. The file's
+            own relaxation is then at least as tight, which makes the programme much easier.
         numbered: In a .jkl file, number the variables from 0, as blip needs.
 
     Returns:
@@ -60,12 +60,13 @@ def export(
     'Maximize'
     """
     path = Path(path)
-    suffix = _checked_suffix(path, is_programme=formulation is not None or rank_cuts)
+    check_choice("cuts", cuts, get_args(CutClass))
+    suffix = _checked_suffix(path, is_programme=formulation is not None or cuts != "none")
     name = formulation_named(formulation)
     watch = Watch(threads=threads)
     problem = pose(data, score, max_parents, watch, **reading)
     check_formulation(name, problem)
-    content = watch.run_whole(lambda: _content(problem, suffix, name, rank_cuts, watch), progress)
+    content = watch.run_whole(lambda: _content(problem, suffix, name, cuts, watch), progress)
     if isinstance(content, bytes):
         write_atomically(path, content)
     else:
@@ -93,14 +94,14 @@ def _checked_suffix(path: Path, is_programme: bool) -> str:
     if suffix == ".jkl" and is_programme:
         raise InputError(
             f"{path}: it would hold local scores, so --formulation (formulation=) and "
-            "--rank-cuts (rank_cuts=) do not apply"
+            "--cuts (cuts=) do not apply"
         )
     check_writable(path)
     return suffix
 
 
 def _content(
-    problem: Problem, suffix: str, name: FormulationName, rank_cuts: bool, watch: Watch
+    problem: Problem, suffix: str, name: FormulationName, cuts: CutClass, watch: Watch
 ) -> bytes | LocalScores | None:
     with watch.phase("scoring"):
         if (scores := listed_families(problem, watch)) is None:
@@ -110,8 +111,13 @@ def _content(
     with watch.phase("solving"):
         if (formulation := formulate(name, problem, scores, watch)) is None:
             return None
-        if rank_cuts:
-            cuts = root_cuts(scores.families, watch)
-            formulation.model.rows += distinct(formulation.rank_rows(cuts))
+        if cuts != "none":
+            from imsetlp.mip.relaxation import FamilyRelaxation
+
+            relaxation = FamilyRelaxation(scores)
+            relaxation.solve(name, cuts, watch)
+            if watch.stopped:
+                return None
+            formulation.model.rows += distinct(formulation.rank_rows(relaxation.binding_cuts()))
         content = model_file(formulation.complete_model(), formulation.scores, suffix)
     return None if watch.stopped else content

@@ -34,10 +34,12 @@ from imsetlp.scores.vectors import DataVector
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point
 from imsetlp.solvers.listing import listed_families
-from imsetlp.solvers.solve import root_cuts
+from imsetlp.solvers.solve import root_cuts, tolerance
 
 # A smaller multiplier is what rounding left of a zero.
 _LEAST_MULTIPLIER = 1e-7
+# A row with less slack than this is likely to be violated again soon.
+_LEAST_SLACK = 0.1
 # A vertex has rational weights. This finds them, or else comes within 1e-6 of them.
 _LARGEST_DENOMINATOR = 10**6
 
@@ -82,10 +84,10 @@ class FamilyRelaxation:
 
     def __init__(self, scores: LocalScores) -> None:
         self._names, self._families = scores.names, scores.families
-        self._members = np.column_stack([self._families.child, self._families.parents]).astype(
-            np.int64
-        )
+        members = np.column_stack([self._families.child, self._families.parents])
+        self._members = np.asfortranarray(members, np.int64)  # Sums along its rows are faster so.
         self._rows: list[SupermodularInequality] = []
+        self._loss_at_last_drop = 0.0
         self._highs = highs = highspy.Highs()
         highs.setOptionValue("output_flag", False)
         model, size = FamilyFormulation(scores).model, self._families.size
@@ -95,27 +97,30 @@ class FamilyRelaxation:
         for row in model.rows:
             highs.addRow(1, 1, len(row.columns), row.columns, row.coefficients)
 
-    def solve(self, cuts: CutClass, watch: Watch, *, bounded_c: bool = False) -> None:
-        """Add rows until none of the class is violated. `bounded_c` also asks for c(S) ≤ 1."""
+    def solve(self, formulation: FormulationName, cuts: CutClass, watch: Watch) -> None:
+        """Add rows until none of the class is violated. "characteristic" also has c(S) ≤ 1."""
         names, search = self._names, RankSearch(watch.stop)
 
         def add_while_violated(cuts_at: Callable[[Point], Cuts]) -> None:
             while not watch.stopped:
                 point = self._optimum()
-                bounds = violated_bounds(names, point) if bounded_c else []
+                bounds = violated_bounds(names, point) if formulation == "characteristic" else []
                 if not (violated := [*bounds, *rank_inequalities(names, cuts_at(point))]):
                     return
+                self._drop_slack_rows()
                 self._add(violated)
 
         no_cuts = blank_cuts(0, len(names))
+        if cuts == "rank":  # These often close the gap, and spare hundreds of rounds of clusters.
+            self._add(rank_inequalities(names, root_cuts(self._families, watch)))
         add_while_violated((lambda _: no_cuts) if cuts == "none" else cluster_cuts)
         if cuts == "rank":
-            # From here on, clusters are not sought exactly, which is slow at such dense points.
-            self._add(rank_inequalities(names, root_cuts(self._families, watch)))
-            add_while_violated(lambda point: search.cuts(point, joined([no_cuts, *self._cuts()])))
+            add_while_violated(lambda point: search.cuts(point, self.binding_cuts()))
 
-    def _cuts(self) -> list[Cuts]:
-        return [row.cut for row, _ in self.binding() if isinstance(row, RankInequality)]
+    def binding_cuts(self) -> Cuts:
+        """The cluster and rank rows that have a positive multiplier."""
+        cuts = [row.cut for row, _ in self.binding() if isinstance(row, RankInequality)]
+        return joined([blank_cuts(0, len(self._names)), *cuts])
 
     def point(self) -> Point:
         return support_of(self._families, np.array(self._highs.getSolution().col_value))
@@ -147,6 +152,18 @@ class FamilyRelaxation:
             self._highs.addRow(-np.inf, limit, len(columns), columns, weights)
             self._rows.append(row)
 
+    def _drop_slack_rows(self) -> None:
+        """They only slow the solver. Dropping them only after progress rules out a cycle."""
+        highs, first = self._highs, len(self._names)
+        loss, before = highs.getObjectiveValue(), self._loss_at_last_drop
+        if loss <= before + tolerance(loss):
+            return
+        slack = np.array(highs.getLp().row_upper_) - highs.getSolution().row_value > _LEAST_SLACK
+        dropped = np.flatnonzero(slack)
+        highs.deleteRows(len(dropped), dropped)
+        self._rows = list(itertools.compress(self._rows, ~slack[first:]))
+        self._loss_at_last_drop = loss
+
     def _optimum(self) -> Point:
         self._highs.run()
         if (status := self._highs.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
@@ -165,7 +182,7 @@ def _relaxation(
         return None
     with watch.phase("solving"):
         programme = FamilyRelaxation(scores)
-        programme.solve(cuts, watch, bounded_c=name == "characteristic")
+        programme.solve(name, cuts, watch)
     if watch.stopped:
         return None
     settings = {"formulation": name, "cuts": cuts, "score": problem.criterion_record()}

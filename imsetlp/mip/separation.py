@@ -36,6 +36,8 @@ LEAST_VIOLATION = 1e-5
 LEAST_WEIGHT = 1e-7
 # In a relaxation the main solver's rank cuts come first, and each further round closes less.
 _MOST_HEURISTIC_ROUNDS = 10
+# The exact search for a cluster costs as much as a thousand random ones on a wide table.
+_HEURISTIC_ATTEMPTS = 30
 
 
 def separate(point: Mapping[Any, Any], cuts: CutClass = "rank") -> list[Inequality]:
@@ -80,8 +82,11 @@ def support_of(families: Families, x: Floats) -> Point:
 
 def cluster_cuts(point: Point) -> Cuts:
     """Violated cluster rows. There are none only if the point meets all of them."""
-    found = violated_clusters(point, random_state())
-    return found if found.size else _most_violated_cluster(point)
+    random = random_state()
+    for _ in range(_HEURISTIC_ATTEMPTS):
+        if (found := violated_clusters(point, random)).size:
+            return found
+    return _most_violated_cluster(point)
 
 
 def violated_bounds(names: tuple[str, ...], point: Point) -> list[CharacteristicBound]:

@@ -9,7 +9,7 @@ import pulp
 import pyscipopt
 import pytest
 
-from imsetlp import InputError, export, learn, read_solution
+from imsetlp import InputError, export, learn, read_solution, relax
 from tests.problems import random_table, slow_bdeu
 
 AWKWARD = ["wet grass", "e1", "End", "a+b: 50%20", "größe\n*", "x_0", '"\\|']
@@ -50,22 +50,15 @@ def awkward_table(n):
 
 @pytest.mark.parametrize("formulation", ["standard", "characteristic", "family"])
 @pytest.mark.parametrize(
-    ("n", "limit", "rank_cuts"),
-    [(1, 0, True), (4, 3, False), (4, 1, False), (6, 2, False), (7, 2, True)],
+    ("n", "limit", "cuts"),
+    [(1, 0, "rank"), (4, 3, "none"), (4, 1, "cluster"), (6, 2, "none"), (7, 2, "rank")],
 )
-def test_a_model_is_complete_and_its_solution_maps_back(tmp_path, formulation, n, limit, rank_cuts):
+def test_a_model_is_complete_and_its_solution_maps_back(tmp_path, formulation, n, limit, cuts):
     frame, solution = awkward_table(n), tmp_path / "solution"
     best = learn(frame, max_parents=limit, score="bdeu").score
     for file, solvers in {"model.mps": [highs, scip], "model.lp": [cbc]}.items():
         model = tmp_path / file
-        export(
-            frame,
-            model,
-            formulation=formulation,
-            max_parents=limit,
-            rank_cuts=rank_cuts,
-            score="bdeu",
-        )
+        export(frame, model, formulation=formulation, max_parents=limit, cuts=cuts, score="bdeu")
         for solver in solvers:
             assert solver(model, solution) == pytest.approx(best, abs=1e-6)
             network = read_solution(model, solution)
@@ -81,13 +74,15 @@ def test_five_variables_need_the_imset_alone(tmp_path):
 
 
 @pytest.mark.parametrize("formulation", ["standard", "characteristic", "family"])
-def test_rank_cuts_close_most_of_the_root_gap(tmp_path, formulation):
-    frame, model, bounds = random_table(1, 7, rows=1000), tmp_path / "model.mps", []
-    for rank_cuts in (False, True):
-        export(frame, model, formulation=formulation, rank_cuts=rank_cuts)
-        bounds.append(highs(model, tmp_path / "solution", relaxed=True))
-    hard, easy = (bound - learn(frame).score for bound in bounds)
-    assert -1e-6 <= easy < hard / 2
+@pytest.mark.parametrize("n", [5, 8])
+def test_a_model_with_cuts_is_as_tight_as_the_relaxation(tmp_path, formulation, n):
+    frame, model = random_table(1, n, rows=1000), tmp_path / "model.lp"
+    best = learn(frame).score
+    for cuts in ("cluster", "rank"):
+        export(frame, model, formulation=formulation, cuts=cuts)
+        bound = highs(model, tmp_path / "solution", relaxed=True)
+        assert best - 1e-5 <= bound <= relax(frame, formulation=formulation, cuts=cuts).bound + 1e-5
+        assert cuts == "rank" or not re.search(r"(?m)^rank_", model.read_text())
 
 
 @pytest.mark.parametrize("frame", [random_table(1, 6), awkward_table(7)])
@@ -132,13 +127,13 @@ def test_a_model_from_elsewhere_or_the_future_is_refused(tmp_path):
 def test_the_commands(run, tmp_path):
     frame, model, solution = random_table(1, 4), tmp_path / "model.mps", tmp_path / "model.sol"
     frame.to_csv(data := tmp_path / "data.csv", index=False)
-    assert run("export", data, "-o", model, "--formulation", "standard", "--rank-cuts")[0] == 0
+    assert run("export", data, "-o", model, "--formulation", "standard", "--cuts", "rank")[0] == 0
     best = highs(model, solution)
     assert f"{best:.4f}" in run("solution", model, solution)[1]
     assert json.loads(run("solution", model, solution, "--json")[1])["score"] == pytest.approx(best)
     assert "-o" in run("export", data)[2]
     assert "must end in" in run("export", data, "-o", tmp_path / "model.txt")[2]
-    assert "do not apply" in run("export", data, "-o", tmp_path / "s.jkl", "--rank-cuts")[2]
+    assert "do not apply" in run("export", data, "-o", tmp_path / "s.jkl", "--cuts", "rank")[2]
 
 
 @pytest.mark.parametrize(
