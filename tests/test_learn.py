@@ -131,7 +131,7 @@ def test_a_parent_limit_is_never_hidden():
     assert "optimal among networks with at most 3 parents" in str(learn(narrow, max_parents=3))
     stopped = learn(wide, time_limit=0)
     assert stopped.settings["max_parents"] is None
-    assert "among all networks, not proven" in str(stopped)
+    assert "not proven optimal, so another network may score more" in str(stopped)
 
 
 def test_the_library_is_silent(capfd):

@@ -41,17 +41,17 @@ def proof_of(
     >>> proof_of("unproven", Settings(score=None, max_parents=None), max_parents=4).statement
     'no network with at most 4 parents scores more'
     """
-    scope = networks_within(settings.max_parents)
-    if listed:
-        scope = LISTED_SETS + ("" if settings.max_parents is None else f", in {scope}")
     given = ", given the knowledge" if settings.knowledge else ""
     if status == "optimal":
+        scope = networks_within(settings.max_parents)
+        if listed:
+            scope = LISTED_SETS + ("" if settings.max_parents is None else f", in {scope}")
         return Proof(statement=f"optimal among {scope}{given}", max_parents=None, next_step=None)
     if max_parents is None:
-        statement = f"the best found among {scope}{given}, not proven"
+        rival = _network_within(settings.max_parents, listed)
+        statement = f"not proven optimal, so another {rival} may score more{given}"
     else:
-        network = f"network of {LISTED_SETS}" if listed else "network"
-        statement = f"no {network} with at most {counted(max_parents, 'parent')} scores more{given}"
+        statement = f"no {_network_within(max_parents, listed)} scores more{given}"
     advice = next_step or _NEXT_STEPS[status]
     return Proof(statement=statement, max_parents=max_parents, next_step=advice)
 
@@ -61,6 +61,13 @@ def networks_within(max_parents: int | None) -> str:
     if max_parents is None:
         return "all networks"
     return f"networks with at most {counted(max_parents, 'parent')}"
+
+
+def _network_within(max_parents: int | None, listed: bool) -> str:
+    network = f"network of {LISTED_SETS}" if listed else "network"
+    if max_parents is None:
+        return network
+    return f"{network} with at most {counted(max_parents, 'parent')}"
 
 
 def verdict(status: Status, proof: Proof) -> str:
