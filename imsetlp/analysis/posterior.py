@@ -23,7 +23,7 @@ from imsetlp.scores.subsets import subsets_of
 MOST_VARIABLES = 18
 # A sample holds several matrices of all the arrows, and a result lists every arrow.
 MOST_SAMPLED_VARIABLES = 250
-_MARGINAL_LIKELIHOODS = ("bdeu", "bde", "lml", "bge", "k2", "bds")
+_MARGINAL_LIKELIHOODS = ("bdeu", "bde", "lml", "bge", "mixed", "k2", "bds")
 _OPTION = "--posterior (posterior=)"
 
 

@@ -2,6 +2,7 @@ import json
 import math
 from functools import cache
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,18 @@ def test_the_posterior_agrees_with_enumeration(seed):
         weights = np.full(25, weights)
     score, limit = kind(structure_prior=prior), [None, 2, 1][random.integers(3)]
     problem = pose(data, score, limit, Watch(), KNOWLEDGE[seed % 5], weights=weights)
+    assert_as_enumerated(problem, prior)
+
+
+def mixed_rows(count):
+    data = gaussian_rows(np.random.default_rng(0), count, 4)
+    return data.assign(v0=data["v0"] > data["v0"].median(), v2=data["v2"] > data["v2"].median())
+
+
+def test_the_default_for_mixed_data_has_a_posterior():
+    problem = pose(mixed_rows(40), None, "auto", Watch())
+    assert problem.criterion_record()["name"] == "mixed"
+    prior = SimpleNamespace(arrow_scores=lambda _: problem.arrow_scores)
     assert_as_enumerated(problem, prior)
 
 

@@ -15,7 +15,7 @@ from imsetlp.cli.learn import learn as learn_command
 from imsetlp.knowledge.statements import Knowledge
 from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
-from tests.analysis.test_posterior import KNOWLEDGE, PRIORS, constants
+from tests.analysis.test_posterior import KNOWLEDGE, PRIORS, constants, mixed_rows
 from tests.enumeration import all_dags
 from tests.networks.fitted.examples import gaussian_rows, random_discrete
 
@@ -84,9 +84,10 @@ def test_dominated_parent_sets_count():
     assert matrix(result) == pytest.approx(arrows_of_all_dags(5).mean(axis=0), abs=0.02)
 
 
-@pytest.mark.parametrize("as_vector", [False, True])
-def test_the_sample_agrees_with_the_sum(as_vector):
-    data = imsetlp.data_vector(rows(6, 200)) if as_vector else rows(10, 300)
+@pytest.mark.parametrize("kind", ["table", "vector", "mixed"])
+def test_the_sample_agrees_with_the_sum(kind):
+    data = mixed_rows(40) if kind == "mixed" else rows(10 if kind == "table" else 6, 300)
+    data = imsetlp.data_vector(data) if kind == "vector" else data
     exact, sampled = (imsetlp.learn(data, posterior=asked) for asked in (True, "sample"))
     assert exact.sampling is None
     assert matrix(sampled) == pytest.approx(matrix(exact), abs=0.02)
