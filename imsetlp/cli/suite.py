@@ -18,7 +18,13 @@ from imsetlp.cli.progress import counting
     multiple=True,
     help="Add a random network of this size.  [default: 10, 15, 20, 30, 45]",
 )
-@click.option("--network", "networks", metavar="FILE", multiple=True, help="Add this network.")
+@click.option(
+    "--network",
+    "networks",
+    metavar="FILE",
+    multiple=True,
+    help="Add this network, or a standard one such as pgmpy:alarm.",
+)
 @click.option(
     "--rows",
     type=int,
@@ -31,7 +37,11 @@ from imsetlp.cli.progress import counting
 @click.option("--max-parents", type=int, default=3, metavar="K", help="[default: 3]")
 @click.option("--seed", type=int, default=0, metavar="S", help="[default: 0]")
 @click.option(
-    "--time-limit", type=float, default=60, metavar="S", help="For each proof.  [default: 60]"
+    "--time-limit",
+    type=float,
+    default=60,
+    metavar="S",
+    help="For each proof and each root bound.  [default: 60]",
 )
 def suite(folder: Path, **settings: Any) -> None:
     """Write a graded set of instances for solvers, with their optima.

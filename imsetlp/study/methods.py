@@ -27,8 +27,13 @@ from imsetlp.study.programs import Program
 
 EXACT = "exact"
 HEURISTICS: tuple[str, ...] = get_args(Heuristic)
-# What `learn` calls each of imsetlp's own methods.
-OWN_METHODS = {EXACT: "auto"} | {name: name for name in ("ilp", "dp", *HEURISTICS)}
+_EXACT_METHODS = {EXACT: "auto", "ilp": "ilp", "dp": "dp"}
+# The arguments that make `learn` use each of imsetlp's own methods.
+OWN_METHODS: dict[str, dict[str, Any]] = {
+    **{name: {"method": method} for name, method in _EXACT_METHODS.items()},
+    "plain-hc": {"method": "hc", "restarts": 0},
+    **{name: {"method": name} for name in HEURISTICS},
+}
 # The statuses of a method that ended as planned.
 FINISHED = ("optimal", "unproven", "heuristic")
 # A worker gets this long for what is not timed: starting, importing and compiling.
@@ -83,14 +88,14 @@ class Method:
     def exact(self) -> bool:
         if self.program:
             return self.program.optimal is not None
-        return not self.foreign and self.name not in HEURISTICS
+        return not self.foreign and (self.solver is not None or self.name in _EXACT_METHODS)
 
     @property
     def options(self) -> dict[str, Any]:
         """The arguments that make `learn` use this method."""
         if self.solver:
             return {"formulation": self.formulation, "solver": self.solver}
-        return {"method": OWN_METHODS[self.name]}
+        return OWN_METHODS[self.name]
 
     def learner(self, **settings: Any) -> Learner:
         """Import a foreign method. The settings are those of `learner_named`."""

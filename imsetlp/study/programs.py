@@ -59,8 +59,8 @@ class Program:
         return subprocess.run(
             words,
             cwd=folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,  # In one pipe, a warning could land in the middle of a family.
             errors="replace",
             check=False,
         )
@@ -71,8 +71,8 @@ class Program:
         """The network, and whether the program claims that it is optimal."""
         file = folder / _ANSWER_FILE
         written = file.read_text(errors="replace") if file.exists() else ""
-        text = f"{done.stdout}\n{written}"
-        last_words = "".join(done.stdout.strip().splitlines()[-1:])
+        text = f"{done.stderr}\n{done.stdout}\n{written}"
+        last_words = "".join((done.stderr.strip() or done.stdout.strip()).splitlines()[-1:])
         with located(f"it ended with exit code {done.returncode}, saying {last_words:.200}"):
             if self.family:
                 dag = _families_in(text, self.family, names)

@@ -15,21 +15,25 @@ from imsetlp.errors import InputError, check_distinct, check_number, check_whole
 from imsetlp.formats import SUITE, json_text
 from imsetlp.mip import CutClass
 from imsetlp.mip.export import export
-from imsetlp.mip.relaxation import relax
+from imsetlp.mip.relaxation import FamilyRelaxation
 from imsetlp.networks.fitted.loading import read_network
 from imsetlp.networks.fixed.random_networks import random_network
 from imsetlp.runtime.files import write_atomically
+from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
+from imsetlp.scores.jkl import read_jkl
 from imsetlp.solvers.solve import tolerance
 from imsetlp.study.instance import Instance
 from imsetlp.study.methods import EXACT, Method, RunSettings, warm_up
 from imsetlp.study.resampling import sampled_table
+from imsetlp.study.runs.sources import network_file, stem
 
 MANIFEST = "manifest.json"
 
 _DEFAULT_VARIABLES = (10, 15, 20, 30, 45)
-# An instance that needs no branching is easy below this many families, and otherwise medium.
-_FEW_FAMILIES = 1000
+_GRADES = ("easy", "medium", "hard")
+# An instance goes up a grade at each of these numbers of families.
+_FAMILIES_FOR_A_GRADE = (1000, 4000)
 
 
 def write_suite(
@@ -51,9 +55,9 @@ def write_suite(
     Args:
         folder: A new or empty folder.
         variables: The sizes of random networks. With no `networks`, by default 10 to 45.
-        networks: Files of networks with parameters, such as BIF.
+        networks: Files of networks with parameters, such as BIF, or names such as "pgmpy:alarm".
         score: By default BDeu for categories, and as in `learn` otherwise.
-        time_limit: Seconds for imsetlp to prove each optimum.
+        time_limit: Seconds for imsetlp to prove each optimum, and to find each root bound.
         progress: Called with the number of instances written, and the number in all.
 
     >>> write_suite("suite", variables=[5], rows=[100])[["name", "variables", "status"]]
@@ -87,8 +91,9 @@ def _networks(
 ) -> Iterator[tuple[str, Any]]:
     for count in variables:
         yield f"random{count}", random_network(count, seed=seed)
-    for file in map(Path, files):
-        yield file.name.partition(".")[0], read_network(file)
+    for given in files:
+        file = network_file(os.fspath(given), Path())
+        yield stem(file), read_network(file)
 
 
 def _is_discrete(table: Table) -> bool:
@@ -117,15 +122,14 @@ def _written(folder: Path, name: str, instance: Instance, settings: RunSettings)
     if answer.status == "interrupted":
         raise KeyboardInterrupt
     optimum = answer.score if answer.status == "optimal" else None
-    bounds = {cuts: relax(scores, cuts=cuts).bound for cuts in get_args(CutClass)}
-    closed = optimum is not None and bounds["rank"] - optimum <= tolerance(optimum)
+    bounds = {cuts: _root_bound(scores, cuts, settings.time_limit) for cuts in get_args(CutClass)}
     families = listed.problem().data_record()["parent_sets"]
     return {
         "name": name,
         "variables": len(problem.names),
         "families": families,
         "criterion": problem.criterion_record(),
-        "grade": "hard" if not closed else "easy" if families < _FEW_FAMILIES else "medium",
+        "grade": _grade(families, optimum, bounds["rank"]),
         "status": answer.status,
         "optimum": optimum,
         "best": answer.score,
@@ -135,8 +139,25 @@ def _written(folder: Path, name: str, instance: Instance, settings: RunSettings)
     }
 
 
+def _root_bound(scores: Path, cuts: CutClass, time_limit: float | None) -> float | None:
+    """None if the time runs out, as it may on a wide table, where cluster rows converge slowly."""
+    relaxation, watch = FamilyRelaxation(read_jkl(scores)), Watch(time_limit)
+    watch.run(lambda: relaxation.solve("family", cuts, watch))
+    if watch.reason == "interrupted":
+        raise KeyboardInterrupt
+    return None if watch.stopped else relaxation.bound()
+
+
+def _grade(families: int, optimum: float | None, root_bound: float | None) -> str:
+    if optimum is None or root_bound is None:
+        return _GRADES[-1]
+    needs_branching = root_bound - optimum > tolerance(optimum)
+    steps = needs_branching + sum(families >= many for many in _FAMILIES_FOR_A_GRADE)
+    return _GRADES[min(steps, len(_GRADES) - 1)]
+
+
 def _study_file(entries: list[dict[str, Any]], time_limit: float) -> str:
-    top = f'methods = ["exact"]\ntime_limit = {time_limit:g}\n'
+    top = f'title = "Solvers compared"\nmethods = ["exact"]\ntime_limit = {time_limit:g}\n'
     # A string in JSON is one in TOML too.
     files = (json.dumps(f"{entry['name']}.jkl", ensure_ascii=False) for entry in entries)
     return top + "".join(f"\n[[data]]\nfile = {file}\n" for file in files)

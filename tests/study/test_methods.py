@@ -1,6 +1,9 @@
 import numba
+import pytest
 
+import imsetlp
 from imsetlp.study import methods
+from tests.problems import random_table
 
 
 def test_the_clock_and_the_deadline_stop_while_numba_compiles(monkeypatch):
@@ -23,3 +26,11 @@ def test_the_clock_and_the_deadline_stop_while_numba_compiles(monkeypatch):
         now[0] += 1
     assert now[0] > 100 and stopwatch.seconds == 3
     assert deadlines[:2] == [10, None] and deadlines[-2:] == [8, None]
+
+
+def test_plain_hill_climbing_makes_no_restart():
+    frame = random_table(1, 10, rows=1000)
+    rows = imsetlp.compare(frame, ["plain-hc", "hc"], max_parents=3).to_frame()
+    once = imsetlp.learn(frame, max_parents=3, method="hc", restarts=0)
+    assert rows["score"]["hc"] > rows["score"]["plain-hc"] == pytest.approx(once.score)
+    assert rows["status"]["plain-hc"] == "heuristic" and not methods.Method("plain-hc").exact

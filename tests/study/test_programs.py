@@ -2,6 +2,7 @@ import json
 import sys
 
 import highspy
+import pandas as pd
 import pytest
 
 import imsetlp
@@ -16,11 +17,13 @@ highs = highspy.Highs()
 highs.setOptionValue("mip_rel_gap", 0)
 highs.readModel(sys.argv[1]), highs.run(), highs.writeSolution(sys.argv[2], 0)
 """
-# It claims the empty graph as optimal, with a score that it makes up.
+# It claims the empty graph as optimal, with a score that it makes up, and warns in mid-line.
 BOASTER = """
 import sys
 for variable in range(int(open(sys.argv[1]).readline())):
-    print(f"{variable}<- 1e9")
+    print(f"{variable}<", end="", flush=True)
+    print("a warning", file=sys.stderr)
+    print("- 1e9")
 print("proved")
 """
 FAMILY = r"^(?P<child>\d+)<-(?P<parents>\S*) "
@@ -54,6 +57,19 @@ def test_a_suite_repeats_and_its_manifest_agrees_with_another_solver(suite, tmp_
         imsetlp.write_suite(tmp_path)
 
 
+def test_a_suite_takes_a_standard_network_by_name(tmp_path):
+    instances = imsetlp.write_suite(tmp_path / "suite", networks=["pgmpy:asia"], rows=[2000])
+    assert instances[["name", "variables"]].to_numpy().tolist() == [["asia_2000", 8]]
+    with pytest.raises(InputError, match="did you mean 'alarm'"):
+        imsetlp.write_suite(tmp_path / "other", networks=["pgmpy:alarms"])
+
+
+def test_a_suite_that_runs_out_of_time_claims_nothing(tmp_path):
+    imsetlp.write_suite(tmp_path, variables=[30], rows=[500], max_parents=2, time_limit=1e-6)
+    (entry,) = json.loads((tmp_path / "manifest.json").read_text())["instances"]
+    assert (entry["optimum"], entry["root_bound_cluster"], entry["grade"]) == (None, None, "hard")
+
+
 def test_programs_stand_beside_our_solver_and_a_claim_is_scored_again(suite, tmp_path):
     (suite / "solver.py").write_text(SOLVER)
     (suite / "boaster.py").write_text(BOASTER)
@@ -82,6 +98,8 @@ def test_programs_stand_beside_our_solver_and_a_claim_is_scored_again(suite, tmp
     with pytest.warns(DisagreementWarning, match="boaster proves at most"):
         rows = imsetlp.run_study(study, tmp_path, workers=1).set_index("method")
     assert rows["score"]["boaster"] < rows["score"]["exact"] and rows["optimum"].isna().all()
+    solved = pd.read_csv(tmp_path / "solvers.csv", index_col="method")["solved"]
+    assert solved.to_dict() == {"exact": 1, "honest": 1, "silent": 0, "boaster": 0}
 
     study.write_text(study.read_text().replace("^Optimal", "."))
     with pytest.raises(InputError, match="the learner changed"):

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,13 @@ from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import read_graph
 from imsetlp.networks.fitted.loading import read_network
 from imsetlp.networks.fixed.random_networks import random_network
+from imsetlp.runtime.extras import needing
 from imsetlp.scores.jkl import holds_local_scores
 from imsetlp.study.resampling import Resampler, sampled_table
-from imsetlp.study.runs.study_file import DataTable, Keys, check_keys, listed, path_in
+from imsetlp.study.runs.study_file import DataTable, Keys, check_keys, check_known, listed, path_in
 
 _RANDOM_KEYS = [key for key in inspect.signature(random_network).parameters if key != "seed"]
+_STANDARD_PREFIX = "pgmpy:"
 
 
 class Sample(NamedTuple):
@@ -49,16 +52,27 @@ def source_of(table: DataTable, folder: Path) -> Source:
     if table.file is not None:
         path = path_in(folder, table.file)
         draw = _from_file(path, table, folder)
-        return Source(table.name or _stem(path), sizes, draw, _holds_scores(path))
+        return Source(table.name or stem(path), sizes, draw, _holds_scores(path))
     if for_files := ["truth"] if table.truth else list(table.reading):
         raise InputError(f"{for_files[0]} goes with file, not with {kinds[0]}")
     if table.rows is None:
         raise InputError("say how many rows to draw, as in rows = [100, 1000]")
     if table.network is not None:
-        path = path_in(folder, table.network)
-        return Source(table.name or _stem(path), sizes, _from_network(path))
+        path = network_file(table.network, folder)
+        return Source(table.name or stem(path), sizes, _from_network(path))
     networks = _random_networks(table.random or {})
     return Source(table.name or "random", sizes, partial(_sampled, networks))
+
+
+def network_file(given: str, folder: Path) -> Path:
+    """A path, or a standard network such as "pgmpy:alarm", which comes with that library."""
+    if not given.startswith(_STANDARD_PREFIX):
+        return path_in(folder, given)
+    with needing("interop"):
+        shipped = Path(str(resources.files("pgmpy")), "utils", "example_models")
+    files = {stem(path): path for end in ("bif.gz", "json") for path in shipped.glob(f"*.{end}")}
+    name = check_known("standard network", given.removeprefix(_STANDARD_PREFIX), sorted(files))
+    return files[name]
 
 
 def _holds_scores(path: Path) -> bool:
@@ -66,7 +80,7 @@ def _holds_scores(path: Path) -> bool:
     return holds_local_scores(path) or extension(path) == ".json"
 
 
-def _stem(path: Path) -> str:
+def stem(path: Path) -> str:
     """The name without its extension, which may be a double one such as .csv.gz."""
     return path.name[: path.name.lower().rfind(extension(path))] or path.name
 

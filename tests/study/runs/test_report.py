@@ -38,7 +38,7 @@ def test_gaps_and_shares(tmp_path):
     assert not findings.disagreements(rows)
     line = findings.accuracy(rows, []).iloc[1]
     assert line["behind_best"] == pytest.approx(4 / 3)
-    assert line[["runs", "failed", "proved"]].tolist() == [5, 2, 4]
+    assert line[["runs", "failed", "optimum_known"]].tolist() == [5, 2, 4]
     assert (line["reached"], line["mean_gap"]) == (0.25, 1.5)
 
 

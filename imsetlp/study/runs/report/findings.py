@@ -42,7 +42,7 @@ def accuracy(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     table = rows.groupby([*by, "method"], dropna=False, observed=True).agg(
         runs=("status", "size"),
         failed=("unanswered", "sum"),
-        proved=("optimum", "count"),
+        optimum_known=("optimum", "count"),
         reached=("reached", "mean"),
         mean_gap=("gap", "mean"),
         worst_gap=("gap", "max"),
@@ -51,15 +51,19 @@ def accuracy(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         truth_shd=("truth_shd", "mean"),
         median_seconds=("seconds", "median"),
     )
-    if (table["proved"] == table["runs"]).all():
+    if (table["optimum_known"] == table["runs"]).all():
         del table["behind_best"]  # It would repeat the mean gap.
     return table.reset_index()
 
 
 def proof_times(rows: pd.DataFrame) -> pd.DataFrame:
-    """[problem, exact method]: the seconds to a proof, or infinity where there was none."""
+    """[problem, exact method]: the seconds to a proof, or infinity where there was none.
+
+    A claim of optimality is no proof if another method's network scores more.
+    """
     exact = rows[rows["exact"]]
-    seconds = exact["seconds"].where((exact["status"] == "optimal").to_numpy(bool), np.inf)
+    proved = (exact["status"] == "optimal") & ~(exact["gap_low"] > 0)
+    seconds = exact["seconds"].where(proved.to_numpy(bool), np.inf)
     problems = exact.groupby(PROBLEM, dropna=False).ngroup()
     times = exact.assign(problem=problems, seconds=seconds).pivot(
         index="problem", columns="method", values="seconds"

@@ -36,7 +36,7 @@ _COLUMNS = {
     "message": Column("First message"),
     "runs": Column("Runs", ",d"),
     "failed": Column("Failed", ",d"),
-    "proved": Column("Optimum known", ",d"),
+    "optimum_known": Column("Optimum known", ",d"),
     "reached": Column("At optimum", ".0%"),
     "mean_gap": Column("Mean gap", ",.2f"),
     "worst_gap": Column("Worst gap", ",.2f"),
@@ -60,11 +60,12 @@ _ABOUT_ACCURACY = (
     "means over the seeds, with standard errors; the gap's scale is linear below 1."
 )
 _ABOUT_SPEED = (
-    f"The geometric mean is shifted by {findings.SHIFT_SECONDS:g} s, and a run with no proof "
-    "counts as the time limit. The profile (Dolan and Moré) shows the share of problems solved "
+    f"The geometric mean is shifted by {findings.SHIFT_SECONDS:g} s, and a run with no proof, "
+    "or with one that another method's network contradicts, counts as the time limit. "
+    "The profile (Dolan and Moré) shows the share of problems solved "
     "within a multiple of the fastest method's time; there, and for *Fastest*, shorter times "
     f"count as {findings.SHORTEST_SECONDS:g} s. Times include scoring, and starting a general "
-    "solver's process."
+    "solver's process. An outside program is given the scores, and only its command is timed."
 )
 
 
