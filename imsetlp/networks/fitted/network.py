@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
 from itertools import islice
 from typing import Any, Self, Unpack, cast
 
@@ -253,14 +252,7 @@ class FittedNetwork(Predictor, Askable):
         return f"<FittedNetwork: {kinds} variables, {arrows}, {round(self.cases, 1):,.15g} cases>"
 
     def _family(self, name: str) -> Conditional:
-        if name not in self._at_fitted_values:
-            self._at_fitted_values[name] = self.families[name].drawn(1, None)
-        return self._at_fitted_values[name]
-
-    @cached_property
-    def _at_fitted_values(self) -> dict[str, Conditional]:
-        """The families that queries have needed so far."""
-        return {}
+        return self.families[name].drawn(1, None)
 
     def _check_question(
         self, targets: Sequence[str], given: Collection[str], do: Collection[str]
@@ -276,12 +268,11 @@ class FittedNetwork(Predictor, Askable):
 
     def _posterior(self, names: Collection[str], seed: int) -> Posterior:
         def draws(count: int) -> Model:
-            @cache
             def family(name: str) -> Conditional:
                 random = np.random.default_rng([seed, self.names.index(name)])
                 return self.families[name].drawn(count, random)
 
-            return Model(self.dag, self.states, family)
+            return self._model.with_families(family)
 
         needed = ancestors(self.parents, {*names}.union(*self.open_edges))
         return Posterior(draws, sum(self.families[name].size for name in needed))
@@ -300,8 +291,9 @@ class FittedNetwork(Predictor, Askable):
 
     def _value(self, name: str, value: object) -> Value:
         """A discretised variable also takes a number, for the interval that holds it."""
-        cuts, label = self.reading["columns"][name].get("cuts"), label_of(value)
-        if cuts is None or label in self.states[name] or (number := number_of(label)) is None:
+        if (cuts := self.reading["columns"][name].get("cuts")) is None:
+            return super()._value(name, value)
+        if (label := label_of(value)) in self.states[name] or (number := number_of(label)) is None:
             return super()._value(name, value)
         return self.states[name][int(np.searchsorted(cuts, number))]
 

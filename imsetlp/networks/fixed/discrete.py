@@ -1,7 +1,6 @@
 """A Bayesian network of categorical variables, with fixed probabilities."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,7 +63,9 @@ class DiscreteNetwork(Askable):
         factors = [Factor((*self.parents[name], name), self.tables[name]) for name in needed]
         arity: dict[Hashable, int] = {name: len(self.states[name]) for name in needed}
         order, _ = elimination_order([factor.scope for factor in factors], arity, names)
-        return np.asarray(contract(factors, order, names))
+        found = contract(factors, order, names, arity, planned=True)
+        assert found  # The order has been checked.
+        return np.asarray(found[0])
 
     def sample(self, rows: int, *, seed: int | None = None) -> "pd.DataFrame":
         """Independent rows, as categorical columns. The same seed gives the same rows."""
@@ -80,12 +81,7 @@ class DiscreteNetwork(Askable):
         return f"<DiscreteNetwork: {len(self.names)} variables, {len(self.dag.arrows)} arrows>"
 
     def _family(self, name: str) -> Probabilities:
-        return self._families[name]
-
-    @cached_property
-    def _families(self) -> dict[str, Probabilities]:
-        tables = self.tables.items()
-        return {name: Probabilities(name, self.parents[name], own[None]) for name, own in tables}
+        return Probabilities(name, self.parents[name], self.tables[name][None])
 
     def _checked_table(self, name: str, given: ArrayLike) -> Floats:
         family = (*self.parents[name], name)

@@ -4,7 +4,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Answering(ABC):
             level: That of the credible intervals. None leaves them out, which is quicker.
             seed: For the posterior's draws, and for an answer that has to be sampled.
         """
-        several = isinstance(targets, Iterable) and not isinstance(targets, str)
+        several = not isinstance(targets, str) and isinstance(targets, Iterable)
         names = tuple(map(self._variable, targets if several else [targets]))
         seen, fixed = self._settings("given", given), self._settings("do", do)
         self._check_question(names, seen, fixed)
@@ -199,6 +199,10 @@ class Askable(Answering):
     def _family(self, name: str) -> Conditional:
         """A variable's family at the network's own parameter values."""
 
+    @cached_property
+    def _model(self) -> Model:
+        return Model(self.dag, self.states, self._family)
+
     def _posterior(self, names: Collection[str], seed: int) -> Posterior | None:
         """The doubt about the parameters, for a question about the named variables."""
         return None
@@ -233,7 +237,7 @@ class Askable(Answering):
         posterior = self._posterior([*targets, *given, *names], seed) if level else None
         if posterior:
             posterior = posterior._replace(draws=cache(posterior.draws))
-        model, findings = Model(self.dag, self.states, self._family), []
+        model, findings = self._model, []
         for causal in self._causal_dags(names) if names else [self.dag]:
 
             def solve(own: Model, count: int, run: int, causal: DAG = causal) -> list[Distribution]:
@@ -252,6 +256,8 @@ class Askable(Answering):
 def _numbers_of(found: list[Distribution]) -> Floats:
     """Each category's probabilities, their joint ones, and each measurement's two moments."""
     table, moments = found[0].table, found[0].moments
+    if table.ndim == 2 and not moments.size:
+        return table
     axes = range(1, table.ndim)
     parts = [table.sum(axis=tuple(a for a in axes if a != own)) for own in axes if len(axes) > 1]
     parts += [table.reshape(len(table), -1)] if axes else []

@@ -1,8 +1,12 @@
 """Variable elimination: the sum of a product of tables."""
 
+import heapq
+import itertools
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from string import ascii_letters
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,7 +19,14 @@ Key = TypeVar("Key", bound=Hashable)
 
 MOST_CELLS = 2**24  # 128 MiB of floats, and elimination holds a few such tables at once.
 _MOST_AXES = 50  # NumPy allows 64, and callers add a few of their own.
-_MOST_OPERANDS = 3  # NumPy's einsum has quick loops for up to three arrays.
+# NumPy's einsum has quick loops for up to three arrays. On few cells, one slow call costs less.
+_QUICK_OPERANDS, _FEW_CELLS, _MOST_OPERANDS = 3, 128, 16
+# Past a table of so many cells, it pays to find an order for the variables that are left.
+_WORTH_PLANNING = 512
+_FIRST_SYMBOL = ord("A")  # It comes after the punctuation of einsum's subscripts.
+_ONE = np.ones(())
+
+_Term = tuple[str, Floats]  # A factor whose scope has a character for each variable.
 
 
 class Factor(NamedTuple):
@@ -47,8 +58,12 @@ def elimination_steps(
 
     states = arity.__getitem__
     costs = {name: math.prod(map(states, own)) for name, own in linked.items() if name not in kept}
+    names, place = list(costs), dict(zip(costs, itertools.count()))
+    waiting = sorted(zip(costs.values(), itertools.count()))
     while costs:
-        name = min(costs, key=costs.__getitem__)
+        cost, number = heapq.heappop(waiting)
+        if costs.get(name := names[number]) != cost:  # A later entry has taken its place.
+            continue
         others = linked.pop(name)
         yield name, list(map(states, others))
         del costs[name]
@@ -59,6 +74,17 @@ def elimination_steps(
             own.remove(name)
             if other in costs:
                 costs[other] = math.prod(map(states, own))
+                heapq.heappush(waiting, (costs[other], place[other]))
+
+
+def standing_turns(scopes: Sequence[Sequence[Key]], arity: Mapping[Key, int]) -> dict[Key, int]:
+    """Each variable's turn in one order for a whole network, which suits most parts of it too.
+
+    Once the tables are too large to be of use, the rest follow as they stand.
+    """
+    steps = elimination_steps(scopes, arity)
+    useful = itertools.takewhile(lambda step: math.prod(step[1]) <= MOST_CELLS, steps)
+    return dict(zip(dict.fromkeys([*dict(useful), *arity]), itertools.count()))
 
 
 def elimination_order(
@@ -71,39 +97,71 @@ def elimination_order(
     return list(shapes), math.prod(largest)
 
 
-def contract(factors: list[Factor], order: Sequence[Hashable], kept: Sequence[Hashable]) -> Floats:
-    """The product of the factors, summed over `order`, with the axes `kept`.
+def contract(
+    factors: Iterable[tuple[Sequence[Key], NDArray[Any]]],
+    order: Sequence[Key],
+    kept: Sequence[Key],
+    arity: Mapping[Key, int],
+    planned: bool = False,
+) -> tuple[Floats, int] | None:
+    """The product of the factors, summed over `order`, with the axes `kept`; and the cells it took.
 
-    Each factor waits in the bucket of its first variable to be summed out (Dechter, 1999).
+    Each factor waits in the bucket of its first variable to be summed out (Dechter, 1999). Unless
+    the order was `planned` for these factors, it is followed only while the tables are small. The
+    answer is None if a table would be too large.
     """
-    last = len(order)
-    turn: dict[Hashable, int] = dict.fromkeys(kept, last) | dict(
-        zip(order, range(last), strict=True)
-    )
-    buckets: list[list[Factor]] = [[] for _ in range(last + 1)]
-    for factor in factors:
-        buckets[min(map(turn.__getitem__, factor.scope), default=last)].append(factor)
-    for name, bucket in zip(order, buckets, strict=False):
-        summed = _product(bucket, name)
-        buckets[min(map(turn.__getitem__, summed.scope), default=last)].append(summed)
-    return spread(_product(buckets[last] or [Factor((), np.ones(()))], None), kept)
+    # A variable is one character, and these rise with its turn. Scopes are then einsum's strings.
+    names = [*order, *kept]
+    symbols = "".join(map(chr, range(_FIRST_SYMBOL, _FIRST_SYMBOL + len(names))))
+    symbol_of = dict(zip(names, symbols, strict=True)).__getitem__
+    states = dict(zip(symbols, map(arity.__getitem__, names), strict=True))
+    axes, work = symbols[len(order) :], 0
+    if (last_cells := math.prod(map(states.__getitem__, axes))) > MOST_CELLS:
+        return None
+    buckets: defaultdict[str, list[_Term]] = defaultdict(list)
+    for members, values in factors:
+        scope = "".join(map(symbol_of, members))
+        buckets[min(scope) if scope else ""].append((scope, values))
+    for symbol in symbols[: len(order)]:
+        scopes, tables = zip(*buckets[symbol], strict=True)
+        scope = "".join(sorted({*"".join(scopes)}))
+        if (cells := math.prod(map(states.__getitem__, scope))) > _WORTH_PLANNING and not planned:
+            found = _contract_by_plan([*itertools.chain(*buckets.values())], axes, states)
+            return found and (found[0], work + found[1])
+        del buckets[symbol]
+        work, rest = work + cells, scope[1:]
+        buckets[rest[:1]].append((rest, _product(scopes, tables, scope, rest, cells)))
+    scopes, tables = zip(("", _ONE), *itertools.chain(*buckets.values()), strict=True)
+    return _product(scopes, tables, axes, axes, last_cells), work + last_cells
 
 
-def _product(factors: list[Factor], summed: Hashable) -> Factor:
-    """With the variable `summed` summed out, in the same pass as the last multiplication."""
-    if len(factors) > _MOST_OPERANDS:
-        factors = sorted(factors, key=lambda factor: factor.values.size)
-        while len(factors) > _MOST_OPERANDS:
-            factors[:_MOST_OPERANDS] = [_product(factors[:_MOST_OPERANDS], None)]
-    axes: dict[Hashable, int] = {}
-    operands: list[Any] = []
-    for scope, values in factors:
-        for name in scope:
-            if name not in axes:
-                axes[name] = len(axes)
-        operands += values, [*map(axes.__getitem__, scope)]
-    axes.pop(summed, None)
-    return Factor(tuple(axes), np.einsum(*operands, list(axes.values())))
+def _contract_by_plan(
+    terms: list[_Term], kept: str, arity: Mapping[str, int]
+) -> tuple[Floats, int] | None:
+    order = []
+    for symbol, shape in elimination_steps([scope for scope, _ in terms], arity, [*kept]):
+        if math.prod(shape) > MOST_CELLS:
+            return None
+        order.append(symbol)
+    return contract(terms, order, kept, arity, planned=True)
+
+
+def _product(
+    scopes: Sequence[str], tables: Sequence[Floats], whole: str, kept: str, cells: int
+) -> Floats:
+    """Of the `whole` scope, what is not `kept` is summed out with the last multiplication."""
+    if len(tables) > _QUICK_OPERANDS and (
+        len(tables) > _MOST_OPERANDS or max(cells, tables[-1].size) > _FEW_CELLS
+    ):
+        terms = sorted(zip(scopes, tables, strict=True), key=lambda term: term[1].size)
+        while len(terms) > _QUICK_OPERANDS:
+            scopes, tables = zip(*terms[:_QUICK_OPERANDS], strict=True)
+            own = "".join(sorted({*"".join(scopes)}))
+            terms[:_QUICK_OPERANDS] = [(own, _product(scopes, tables, own, own, cells))]
+        scopes, tables = zip(*terms, strict=True)
+    letters = str.maketrans(whole, ascii_letters[: len(whole)])
+    product: Floats = np.einsum(f"{','.join(scopes)}->{kept}".translate(letters), *tables)
+    return product
 
 
 def eliminate(factors: list[Factor], order: Sequence[Hashable], kept: Sequence[Hashable]) -> Floats:

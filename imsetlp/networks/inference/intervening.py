@@ -28,7 +28,7 @@ def intervened(
     model: Model, causal: DAG, targets: Sequence[str], given: Columns, do: Columns, seed: int
 ) -> Distribution:
     """`causal` is equivalent to the model's DAG. `given` holds the evidence and the column DRAW."""
-    if all(causal.parents[name] == model.dag.parents[name] for name in do):
+    if causal is model.dag or all(causal.parents[name] == model.dag.parents[name] for name in do):
         return conditioned(model, targets, {**given, **do}, seed, cut=do)
     affected = set(ancestors(causal.children, do))
     if affected.isdisjoint([*targets, *given]):
@@ -46,11 +46,11 @@ def _turned(model: Model, causal: DAG) -> Model | None:
     """The same distribution along the other DAG, or None if that needs another kind of family."""
     changed: dict[str, Any] = {}
     for arrow in covered_reversals(model.dag, causal):
-        tail, head = (changed.get(name) or model.family(name) for name in arrow)
+        tail, head = (changed.get(name) or model.families[name] for name in arrow)
         if type(tail) is not type(head) or not isinstance(tail, Probabilities | Linear):
             return None
         changed.update(zip(arrow, tail.reversed(head), strict=True))  # type: ignore[arg-type]
-    return Model(causal, model.states, lambda name: changed.get(name) or model.family(name))
+    return Model(causal, model.states, lambda name: changed.get(name) or model.families[name])
 
 
 def _parent_values(

@@ -56,7 +56,7 @@ class Mixture(Answering):
         seed: int,
     ) -> tuple[list[Finding], float | None]:
         """One finding, with no credible interval."""
-        models = [Model(own.dag, self.states, own._family) for own in self.networks]
+        models = [own._model for own in self.networks]
         seen = {**self._columns(given, 1), DRAW: np.arange(1)}
 
         def solve(_model: Model, _count: int, run: int) -> list[Distribution]:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from imsetlp.runtime.arrays import Floats
 DRAW = "\0draw"  # No file holds a null character, so this is no variable's name.
 # A posterior rules nothing out, so none of its probabilities may round to zero.
 LEAST_PROBABILITY = 1e-100
-_ALL = slice(None)
+_WHOLE_AXES = repeat(slice(None))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +40,25 @@ class Probabilities:
     def whole(self) -> Factor:
         return Factor((DRAW, *members(self)), self.table)
 
-    def factor(self, columns: Columns) -> Factor:
+    def factor(self, columns: Columns) -> tuple[Sequence[str], Floats]:
         """The entries that agree with each row, along the axes (row, *unknown members)."""
         scope = (DRAW, *self.parents, self.child)
         known = [axis for axis, name in enumerate(scope) if name in columns]
         free = [axis for axis, name in enumerate(scope) if name not in columns]
         values = self.table.transpose(known + free)[tuple([columns[scope[k]] for k in known])]
-        return Factor((DRAW, *[scope[axis] for axis in free]), values)
+        return (DRAW, *[scope[axis] for axis in free]), values
 
-    def factor_at(self, codes: Mapping[str, int]) -> Factor:
+    def factor_at(self, codes: Mapping[str, int]) -> tuple[Sequence[str], Floats]:
         """`factor` for one row and the first draw, as a view with no axis for the rows."""
-        scope = (*self.parents, self.child)
+        scope, values = first = self._first
         if codes.keys().isdisjoint(scope):
-            return self._first
-        index = tuple([codes.get(name, _ALL) for name in scope])
-        return Factor(tuple([m for m in scope if m not in codes]), self._first.values[index])
+            return first
+        index = tuple(map(codes.get, scope, _WHOLE_AXES))
+        return [*filterfalse(codes.__contains__, scope)], values[index]
 
     @cached_property
-    def _first(self) -> Factor:
-        return Factor(members(self), self.table[0])
+    def _first(self) -> tuple[Sequence[str], Floats]:
+        return members(self), self.table[0]
 
     def log_probability(self, columns: Columns) -> Floats:
         with np.errstate(divide="ignore"):

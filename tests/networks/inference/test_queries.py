@@ -8,7 +8,7 @@ from pgmpy.inference import CausalInference, VariableElimination
 
 import imsetlp
 from imsetlp import DiscreteNetwork, GaussianNetwork, InputError
-from imsetlp.networks.inference import component, conditioning
+from imsetlp.networks.inference import component, conditioning, elimination
 from tests.networks.fitted.examples import (
     MIXED,
     RISK,
@@ -51,10 +51,13 @@ def enumerated(network, targets, given, do):
     return table / table.sum()
 
 
-@pytest.mark.parametrize("in_logarithms", [False, True])
-def test_categories_agree_with_enumeration(in_logarithms, monkeypatch):
-    if in_logarithms:
+@pytest.mark.parametrize("way", ["standing order", "planned", "logarithms"])
+def test_categories_agree_with_enumeration(way, monkeypatch):
+    if way == "logarithms":
         monkeypatch.setattr(conditioning, "_UNDERFLOW", 2.0)
+    if way == "planned":
+        monkeypatch.setattr(elimination, "_WORTH_PLANNING", 12)
+        monkeypatch.setattr(elimination, "_FEW_CELLS", 1)
     for seed in range(60):
         network = random_discrete(random := np.random.default_rng(seed), 7)
         targets, given, do = random_question(random, network)
@@ -152,8 +155,9 @@ def test_a_sum_that_is_too_large_is_sampled(monkeypatch):
     network = random_discrete(np.random.default_rng(1), 8)
     first, *_, last = network.dag.topological_order
     exact = network.query(first, {last: "p"}).probabilities["p"]
-    for module in (component, conditioning):
+    for module in (component, elimination):
         monkeypatch.setattr(module, "MOST_CELLS", 2)
+    monkeypatch.setattr(elimination, "_WORTH_PLANNING", 2)
     found = network.query(first, {last: "p"}).estimates["p"]
     assert 0 < abs(found.value - exact) < 4 * found.error < 0.02
 
