@@ -4,7 +4,7 @@ Each is imported only when it is asked for, to keep the start quick.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from imsetlp.problem import Problem
 from imsetlp.request import Request
@@ -12,6 +12,9 @@ from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.best_network import BestNetwork
 from imsetlp.solvers.optimum import Found, Optimum
+
+if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 # The most counted work for sampling the posterior. Under a time limit it is a share of the time
 # that is left, which allows for a slow machine.
@@ -47,10 +50,10 @@ class FurtherAnswers:
         best = best._replace(bound=best.score)
         if request.top or request.within is not None:
             with watch.phase("ranking"), watch.muted():
-                self._rank(candidates, best)
+                self._rank(candidates, best, optimum.cuts)
         if request.margins or request.knowledge_cost:
             with watch.phase("margins"), watch.muted():
-                self._vary(candidates, best)
+                self._vary(candidates, best, optimum.cuts)
         if request.posterior:
             with watch.phase("posterior"):
                 self._find_posterior(candidates, best)
@@ -73,18 +76,18 @@ class FurtherAnswers:
         if found := sample(problem, best.dag, promising, request.seed, seconds, watch):
             self._fields |= sampled_fields(found, problem.names)
 
-    def _rank(self, candidates: Candidates, best: Found) -> None:
+    def _rank(self, candidates: Candidates, best: Found, cuts: "Cuts | None") -> None:
         from imsetlp.analysis.ranking import Ranking
 
         ranking = Ranking(self._problem, best, self._request.top, self._request.within)
         self._ranked = ranking.record
-        ranking.run(candidates, self._watch)
+        ranking.run(candidates, cuts, self._watch)
 
-    def _vary(self, candidates: Candidates, best: Found) -> None:
+    def _vary(self, candidates: Candidates, best: Found, cuts: "Cuts | None") -> None:
         from imsetlp.analysis.margins import Variations
 
-        request = self._request
-        variations = Variations(self._problem, candidates, best, request.exact_method, self._watch)
+        request, method = self._request, self._request.exact_method
+        variations = Variations(self._problem, candidates, best, cuts, method, self._watch)
         if request.knowledge_cost:
             self._fields["knowledge_cost"] = variations.knowledge_cost()
         if request.margins:

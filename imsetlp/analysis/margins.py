@@ -1,5 +1,7 @@
 """What the best network would lose without each of its edges, and what the knowledge cost."""
 
+from typing import TYPE_CHECKING
+
 from imsetlp.graphs import DAG, Arrow
 from imsetlp.graphs.essential import separated_arrows
 from imsetlp.knowledge.constraints import Ban, Constraints
@@ -12,17 +14,26 @@ from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found, Optimum, by_own_solver
 from imsetlp.solvers.solve import Method, shared_cuts
 
+if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
+
 
 class Variations:
     """Solves the question again under other constraints, from the best network and its cuts."""
 
     def __init__(
-        self, problem: Problem, candidates: Candidates, best: Found, method: Method, watch: Watch
+        self,
+        problem: Problem,
+        candidates: Candidates,
+        best: Found,
+        cuts: "Cuts | None",
+        method: Method,
+        watch: Watch,
     ) -> None:
         self._problem, self._candidates, self._best = problem, candidates, best
         self._watch = watch
         scores = candidates.local_scores(problem.search_constraints)
-        cuts = shared_cuts(scores.families, method, watch) if scores else None
+        cuts = shared_cuts(scores.families, method, watch, cuts) if scores else None
         self._prove = by_own_solver(method, 0.0, cuts)
 
     def knowledge_cost(self) -> float | None:

@@ -3,24 +3,27 @@
 import functools
 import math
 from collections import defaultdict
-from itertools import takewhile
-from typing import Any
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from imsetlp.analysis.listing.cases import cases_of
 from imsetlp.analysis.listing.lister import Lister
-from imsetlp.graphs import DAG, Arrow, essential_graph, markov_equivalent
+from imsetlp.graphs import DAG, Arrow, essential_graph
 from imsetlp.graphs.dag import parent_lists
 from imsetlp.graphs.essential import separated_arrows
 from imsetlp.knowledge.orienting import known_arrows
-from imsetlp.knowledge.subproblems import Subproblem
 from imsetlp.problem import Problem
 from imsetlp.result_parts import EdgeShare, RankedNetwork, RankingSummary
 from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.solvers.optimum import Found
-from imsetlp.solvers.solve import Search, tolerance
+from imsetlp.solvers.solve import tolerance
+
+if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 # The cap on a list that only `within` limits.
 MOST_WITHIN = 1000
@@ -51,34 +54,28 @@ class Ranking:
         self._wanted = self._most + (within is not None)
         self.networks, self._complete = [best], False
         self._compelled = functools.cache(self._compelled_in)
+        self._class = functools.cache(self._class_of)
 
-    def run(self, candidates: Candidates, watch: Watch) -> None:
-        constraints = Subproblem.whole(self._problem.constraints).constraints
-        if (scores := candidates.local_scores(constraints)) is None:
-            return
-        rewards = scores.reward * len(constraints.adjacent)
-        best = ceiling = self._best.score + rewards
-        if not constraints.local:
-            ceiling = Search(scores.families, watch).run("auto", 0.0).bound
-        lister = Lister(scores.families, constraints, self._groups(), watch)
-        depth = min(_FIRST_DEPTH if scores.families.n > _TINY else _BOTTOM, self._within)
-        slack = 0.0
-        while scores and not watch.stopped:
-            if (headroom := ceiling - best + depth + 2 * tolerance(best)) > slack:
-                scores = candidates.local_scores(constraints, slack := headroom + 2 * depth)
-                continue
-            choices = lister.best(scores.families, self._wanted, best - depth, headroom)
-            listed = []
-            for choice in takewhile(lambda _: not watch.stopped, choices):
-                self._compelled(dag := scores.dag(choice))  # Here it counts towards the time limit.
-                listed.append(Found(dag, float(scores.families.score[choice].sum()) - rewards))
+    def run(self, candidates: Candidates, cuts: "Cuts | None", watch: Watch) -> None:
+        """`cuts` are those of the search for the optimum."""
+        constraints, groups = self._problem.constraints, self._groups()
+        rewards = candidates.reward * len(constraints.adjacent)
+        best = self._best.score + rewards
+        cases = cases_of(constraints, candidates, best, cuts, watch)
+        listers = [
+            Lister(case, candidates, groups, watch)
+            for case in sorted(cases, key=lambda case: -case.ceiling)
+        ]
+        depth = min(_FIRST_DEPTH if len(constraints.names) > _TINY else _BOTTOM, self._within)
+        while True:
+            listed = self._best_of_all(listers, best - depth, watch)
             if watch.stopped:
                 return
-            self._keep(listed)
-            if len(choices) == self._wanted or depth == self._within:
-                self._complete = len(choices) <= self._most
+            self._keep([found.less(rewards) for found in listed])
+            if len(listed) == self._wanted or depth == self._within:
+                self._complete = len(listed) <= self._most
                 return
-            depth = min(self._within, _deeper(depth, len(choices) / self._wanted))
+            depth = min(self._within, _deeper(depth, len(listed) / self._wanted))
 
     def record(self) -> dict[str, Any]:
         """The fields `top` and `ranking` of a result."""
@@ -104,20 +101,34 @@ class Ranking:
         )
         return {"top": top, "ranking": ranking}
 
+    def _best_of_all(self, listers: list[Lister], threshold: float, watch: Watch) -> list[Found]:
+        """A class may have DAGs in several cases. Once the list is full, its last sets the bar."""
+        listed: list[Found] = []
+        for lister in listers:
+            classes: dict[Hashable, Found] = {}
+            more = lister.best(self._wanted, threshold)
+            for found in sorted(listed + more, key=lambda found: -found.score):
+                if watch.stopped:
+                    return []
+                if len(classes) < self._wanted:
+                    self._compelled(found.dag)  # Here it counts towards the time limit.
+                    classes.setdefault(self._class(found.dag), found)
+            if len(listed := list(classes.values())) == self._wanted:
+                threshold = listed[-1].score
+        return listed
+
     def _keep(self, listed: list[Found]) -> None:
         """The optimum itself comes first, whatever ties with it."""
         best = self._best
+        others = [found for found in listed if self._class(found.dag) != self._class(best.dag)]
+        capped = [found._replace(score=min(found.score, best.score)) for found in others]
+        self.networks = [best, *capped][: self._most]
 
-        def repeats(found: Found) -> bool:
-            if self._problem.has_classes:
-                fixed = separated_arrows(best.dag, self._problem.targets)
-                return markov_equivalent(found.dag, best.dag) and set(fixed) <= {*found.dag.arrows}
-            return found.dag == best.dag
-
-        tied = (found for found in listed if found.score >= best.score - 2 * tolerance(best.score))
-        same = next(filter(repeats, tied), None)
-        others = [f._replace(score=min(f.score, best.score)) for f in listed if f is not same]
-        self.networks = [best, *others][: self._most]
+    def _class_of(self, dag: DAG) -> Hashable:
+        if not self._problem.has_classes:
+            return dag
+        graph = essential_graph(dag, separated_arrows(dag, self._problem.targets))
+        return graph.arrows, graph.edges
 
     def _compelled_in(self, dag: DAG) -> tuple[Arrow, ...]:
         if not (problem := self._problem).has_classes:

@@ -5,7 +5,9 @@ import pytest
 
 import imsetlp
 from imsetlp import InputError, Knowledge
+from imsetlp.analysis.listing.cases import cases_of
 from imsetlp.analysis.listing.lister import Lister
+from imsetlp.analysis.listing.probing import Sieve
 from tests.knowledge.obeying import (
     Problem,
     class_of,
@@ -41,7 +43,9 @@ def check_list(problem, knowledge, top=None, within=None):
 def way(request, monkeypatch):
     if request.param != "at once":
         monkeypatch.setattr("imsetlp.analysis.ranking._TINY", 0)
+        monkeypatch.setattr("imsetlp.analysis.listing.cases._HARMLESS_LEAD", 0.0)
     if request.param == "prices and probes":
+        monkeypatch.setattr("imsetlp.analysis.listing.cases._FAR", 0.0)
         monkeypatch.setattr("imsetlp.analysis.listing.lister._FEW_VARIABLES", 0)
         monkeypatch.setattr("imsetlp.analysis.listing.lister._SECONDS_A_SET", 1.0)
 
@@ -95,6 +99,43 @@ def test_both_ways_agree_on_larger_tables(seed, monkeypatch):
     assert [e["score"] for e in priced.top] == pytest.approx(
         [e["score"] for e in plain.top], abs=1e-6
     )
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_cases_of_costly_knowledge_give_the_list_that_one_diagram_does(seed, monkeypatch):
+    data, counts = random_table(seed, 8, 150), []
+    arrows = imsetlp.learn(data, max_parents=2).dag.arrows
+    paths = [(a, d) for a, b in arrows for c, d in arrows if b == c]
+    knowledge = Knowledge(
+        forbid=[f"{a} ~> {b}" for pair in paths[:2] for a, b in (pair, pair[::-1])]
+    )
+
+    def scores():
+        result = imsetlp.learn(data, max_parents=2, knowledge=knowledge, top=25)
+        assert len({class_of(each["parents"]) for each in result.top}) == 25
+        assert all(obeys(each["parents"], knowledge) for each in result.top)
+        return [each["score"] for each in result.top]
+
+    def counted(*given):
+        counts.append(len(cases := list(cases_of(*given))))
+        return cases
+
+    monkeypatch.setattr("imsetlp.analysis.ranking.cases_of", counted)
+    monkeypatch.setattr("imsetlp.analysis.listing.cases._HARMLESS_LEAD", math.inf)
+    whole = scores()
+    monkeypatch.setattr("imsetlp.analysis.listing.cases._HARMLESS_LEAD", 0.0)
+    monkeypatch.setattr("imsetlp.analysis.listing.lister._FEW_VARIABLES", seed % 2 * 8)
+    monkeypatch.setattr("imsetlp.analysis.listing.lister._SECONDS_A_SET", 1.0)
+    assert scores() == pytest.approx(whole, abs=1e-6)
+    assert counts[0] == 1 < counts[1]
+
+
+def test_the_list_starts_from_the_cuts_of_the_first_search(monkeypatch):
+    start, given = Sieve.__init__, []
+    monkeypatch.setattr(Sieve, "__init__", lambda *own: given.append(own[2]) or start(*own))
+    monkeypatch.setattr("imsetlp.analysis.listing.lister._FEW_VARIABLES", 0)
+    imsetlp.learn(random_table(0, 12, 400), max_parents=3, method="ilp", top=2)
+    assert given[0].size > 0
 
 
 def test_over_64_variables(tmp_path):
