@@ -1,6 +1,5 @@
 """Names and labels: their canonical order, on which reproducible results rest, and look-ups."""
 
-import difflib
 import re
 from collections.abc import Container, Iterable
 
@@ -37,6 +36,8 @@ def named_in(items: Iterable[str], names: Container[str]) -> list[str]:
 
 def nearest_name(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
     """The one that a misspelt name may mean, whatever the case. With `likeness` 0, any will do."""
+    import difflib
+
     folded = {known.casefold(): known for known in names}
     close = difflib.get_close_matches(name.casefold(), folded, 1, likeness)
     return folded[close[0]] if close else None

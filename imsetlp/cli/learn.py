@@ -75,20 +75,13 @@ def learn(
     DATA is a table with a header, or a .jkl file of local scores. Ctrl-C returns the best network
     so far.
     """
-    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
-    from imsetlp.report.outputs import RESULT_EXTENSIONS
-    from imsetlp.request import CERTIFICATE_EXTENSIONS
-
-    check_output(proof := settings["certificate"], data, extensions=CERTIFICATE_EXTENSIONS)
-    for output in outputs:
-        check_output(output, data, extensions=RESULT_EXTENSIONS)
-        if proof and output.resolve() == proof.resolve():
-            raise click.UsageError("-o and --certificate name the same file")
     if settings.pop("sample_posterior"):
         settings["posterior"] = "sample"
     source: object = data
-    if networks := [output for output in outputs if output.suffix.lower() in NETWORK_EXTENSIONS]:
-        source = _table_for_networks(data, networks, settings)
+    if outputs or settings["certificate"]:
+        _check_outputs(data, outputs, settings["certificate"])
+        if networks := _network_files(outputs):
+            source = _table_for_networks(data, networks, settings)
     with terminal_progress() as progress:
         result = imsetlp.learn(source, progress=progress, **settings)
     try:
@@ -96,6 +89,23 @@ def learn(
             result.save(output, rename=rename)
     finally:
         click.echo(result.to_json() if as_json else result)
+
+
+def _check_outputs(data: str, outputs: tuple[Path, ...], proof: Path | None) -> None:
+    from imsetlp.report.outputs import RESULT_EXTENSIONS
+    from imsetlp.request import CERTIFICATE_EXTENSIONS
+
+    check_output(proof, data, extensions=CERTIFICATE_EXTENSIONS)
+    for output in outputs:
+        check_output(output, data, extensions=RESULT_EXTENSIONS)
+        if proof and output.resolve() == proof.resolve():
+            raise click.UsageError("-o and --certificate name the same file")
+
+
+def _network_files(outputs: tuple[Path, ...]) -> list[Path]:
+    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS
+
+    return [output for output in outputs if output.suffix.lower() in NETWORK_EXTENSIONS]
 
 
 def _table_for_networks(data: str, outputs: list[Path], settings: dict[str, Any]) -> object:

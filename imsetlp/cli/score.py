@@ -7,7 +7,6 @@ import click
 from imsetlp.cli.criteria import criterion_options
 from imsetlp.cli.options import json_option
 from imsetlp.cli.reading import reading_options
-from imsetlp.formats import json_text
 
 
 @click.command()
@@ -24,6 +23,7 @@ def score(data: str, graph: str, against: str | None, as_json: bool, **settings:
     a model string such as "[A][B|A][C|A:B]".
     """
     from imsetlp.evaluation import evaluate_each
+    from imsetlp.formats import json_text
 
     own, *rivals = evaluate_each(data, [graph] if against is None else [graph, against], **settings)
     record, text = own.to_dict(), repr(own)

@@ -4,7 +4,6 @@ import click
 
 import imsetlp
 from imsetlp.cli.options import json_option
-from imsetlp.formats import SOLUTION, json_text
 from imsetlp.report.words import with_parents
 
 
@@ -17,6 +16,8 @@ def solution(model: str, solution_file: str, as_json: bool) -> None:
 
     MODEL is a file from `imsetlp export`. SOLUTION is what HiGHS, SCIP or CBC wrote for it.
     """
+    from imsetlp.formats import SOLUTION, json_text
+
     network = imsetlp.read_solution(model, solution_file)
     if as_json:
         click.echo(

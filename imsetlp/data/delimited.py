@@ -104,7 +104,7 @@ def _names(first: Row, rows: list[Row], header: int | None, as_from_r: bool) -> 
 
 def _holds_labels(cells: list[str], decimal: str | None, gaps: list[str]) -> bool:
     """Left to itself, Arrow would take the labels inf and 0x1F for numbers, and round long ones."""
-    filled = (cell for cell in map(str.strip, cells) if cell and cell not in gaps)
+    filled = (cell for cell in map(str.strip, set(cells)) if cell and cell not in gaps)
     return any(number_of(cell, decimal) is None for cell in filled)
 
 

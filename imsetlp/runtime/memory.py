@@ -1,7 +1,5 @@
 """How much memory this process may still take."""
 
-import psutil
-
 from imsetlp.runtime import cgroups
 
 _TOO_SMALL_TO_ASK = 2**24  # Asking the system takes longer than filling this many bytes.
@@ -10,6 +8,8 @@ _USABLE_SHARE = 0.8  # The rest is left for what the estimates of size leave out
 
 def available_memory() -> int:
     """Bytes left under the tightest of the machine's, the container's and the process's limits."""
+    import psutil
+
     process = psutil.Process()
     room = [psutil.virtual_memory().available, cgroups.memory_left()]
     if hasattr(psutil, "RLIMIT_AS"):

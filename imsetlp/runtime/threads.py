@@ -33,15 +33,17 @@ def mapped(
         return list(pool.map(function, items))
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+def one_blas_thread(scipy_too: bool = True) -> AbstractContextManager[object]:
     """BLAS's own threads ignore --threads, and crawl when a core is busy."""
-    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+    limit = _libraries(scipy_too).limit(limits=1, user_api="blas")
+    return cast(AbstractContextManager[object], limit)
 
 
 @functools.cache
-def _libraries() -> Any:
+def _libraries(scipy_too: bool) -> Any:
     # Only libraries that are loaded by now can be limited, and SciPy brings a BLAS of its own.
-    import scipy.linalg  # noqa: F401
+    if scipy_too:
+        import scipy.linalg  # noqa: F401
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

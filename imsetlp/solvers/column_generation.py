@@ -93,7 +93,7 @@ class PricedCandidates(Candidates):
     def families(self, constraints: Constraints, reward: float, slack: float) -> Families | None:
         if self._first and self._first[0] is constraints and self._first[1] == slack:
             return self._first[2]
-        with self._watch.muted(), one_blas_thread():
+        with self._watch.muted(), one_blas_thread(scipy_too=False):
             known = self.pool.listed, self._small
             pricer = _Pricer(self._problem, constraints, reward, slack, *known, self._watch)
             families = self._generate(pricer) if admits_a_network(pricer.pool) else pricer.pool

@@ -21,8 +21,8 @@ from imsetlp.solvers.solve import Search
 
 # With fewer variables, the dynamic programme usually does all the work.
 _LEAST_VARIABLES = 24
-# Random scores on this many variables need every kind of cut at the first fractional point.
-_PRACTICE_VARIABLES = 12
+# Random scores on this many variables need every kind of cut within so many rounds.
+_PRACTICE_VARIABLES, _PRACTICE_ROUNDS = 12, 4
 
 
 @contextmanager
@@ -51,17 +51,19 @@ def warming(variables: int, threads: int) -> Iterator[None]:
 
 
 def practise() -> None:
-    """One round of cuts. That is half of the compiling, and the job does the other half."""
+    """A few rounds of cuts. That is half of the compiling, and the job does the other half."""
     from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
     from imsetlp.solvers.branch_and_cut.master import Master
     from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 
     watch = Watch()
     (start,) = Search(_random_families(_PRACTICE_VARIABLES), watch).incumbents
-    master = Master(start.families, watch)
-    master.add_cuts(likely_pairs(start.families))
-    prices, point = master.solve(start.choice, start.threshold)
-    Separator(random_state(), watch.stop).separate(point, prices.cuts, master.retired, LEVELS[0])
+    master, separator = Master(start.families, watch), Separator(random_state(), watch.stop)
+    cuts = likely_pairs(start.families)
+    for _ in range(_PRACTICE_ROUNDS):
+        master.add_cuts(cuts)
+        prices, point = master.solve(start.choice, start.threshold)
+        cuts = separator.separate(point, prices.cuts, master.retired, LEVELS[0])
 
 
 def _random_families(n: int) -> Families:
@@ -77,8 +79,9 @@ def _random_families(n: int) -> Families:
     )
     each = len(parents) // n
     child = np.repeat(np.arange(n, dtype=np.uint16), each)
-    score = np.sort(np.random.default_rng(0).random((n, each)))[:, ::-1].ravel()
-    return Families(np.arange(n + 1) * each, child, parents, score)
+    score = (parents < n).sum(axis=1) + np.random.default_rng(0).random(len(parents))
+    order = np.lexsort((-score, child))
+    return Families(np.arange(n + 1) * each, child, parents[order], score[order])
 
 
 if __name__ == "__main__":

@@ -76,6 +76,24 @@ def test_only_the_first_run_says_that_it_compiles(tmp_path):
         assert done.stderr == expected
 
 
+def _imported_by(*arguments):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_the_help_imports_no_numerical_library():
+    imported = _imported_by("--help")
+    assert "click" in imported and "numpy" not in imported
+
+
+def test_a_later_run_imports_only_what_it_needs():
+    _imported_by("learn", GARDEN)
+    unused = {"pandas", "scipy.linalg", "highspy", "rich", "jinja2", "filelock", "bs4"}
+    imported = _imported_by("learn", GARDEN)
+    assert "numba" in imported and not imported & unused
+
+
 def test_a_complaint_spells_out_control_characters(run):
     code, _, errors = run("show", "é\x1b[2J\x07\n.json")
     assert code == 2

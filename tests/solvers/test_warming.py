@@ -1,9 +1,11 @@
+from unittest.mock import Mock
+
 import psutil
 import pytest
 
 from imsetlp.runtime.compiling import COMPILE_CLOCK
 from imsetlp.solvers import warming
-from imsetlp.solvers.branch_and_cut.separation import Separator
+from imsetlp.solvers.branch_and_cut import separation
 
 
 def _helpers():
@@ -22,8 +24,7 @@ def test_the_second_process_starts_on_compiling_and_ends_with_the_job(variables,
     assert not _helpers()
 
 
-def test_the_practice_reaches_a_point_that_can_be_cut_off(monkeypatch):
-    found, separate = [], Separator.separate
-    monkeypatch.setattr(Separator, "separate", lambda *given: found.append(separate(*given)))
+def test_the_practice_reaches_the_search_for_rank_cuts(monkeypatch):
+    monkeypatch.setattr(separation, "lowest_rank", spy := Mock(wraps=separation.lowest_rank))
     warming.practise()
-    assert found[0].size > 0
+    assert spy.called

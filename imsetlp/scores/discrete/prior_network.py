@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from imsetlp.data import DiscreteColumn, Table
 from imsetlp.data.labels import quoted
 from imsetlp.errors import InputError, check_number
 from imsetlp.names import places
-from imsetlp.networks.fixed import DiscreteNetwork, read_bif
 from imsetlp.runtime.arrays import Flags, Floats, Indices, Ints, Shorts
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.runtime.watch import Watch
@@ -26,6 +25,9 @@ from imsetlp.scores.extensions import ExtendedValues, Members
 from imsetlp.scores.gamma import log_rising
 from imsetlp.scores.grouping import Grouping, cell_end, cell_starts, new_grouping, sort_rows
 from imsetlp.scores.subsets import Subsets, for_batches, subsets_of
+
+if TYPE_CHECKING:
+    from imsetlp.networks.fixed import DiscreteNetwork
 
 # Sets in one call of the kernel: enough that the call itself costs nothing.
 _BATCH = 4096
@@ -138,7 +140,9 @@ class BDe(WithSampleSize, SetFunction):
         return alpha[np.ix_(*map(self._states_in_network, family))]
 
     @cached_property
-    def _network(self) -> DiscreteNetwork:
+    def _network(self) -> "DiscreteNetwork":
+        from imsetlp.networks.fixed import DiscreteNetwork, read_bif
+
         given = self.prior_network
         network: DiscreteNetwork = read_bif(given) if isinstance(given, Path) else given
         if not self.numbered_states:

@@ -41,14 +41,14 @@ def moments_of(values: Floats, weights: Floats | None) -> Moments:
     shift = np.einsum("r,rc->c", weights, centred) / total
     centred -= shift
     centred *= np.sqrt(weights)[:, None]
-    with one_blas_thread():
+    with one_blas_thread(scipy_too=False):
         return Moments(total, values[0] + shift, centred.T @ centred)
 
 
 def triangular_factor(blocks: Iterable[Floats]) -> Floats:
     """F such that FᵀF = XᵀX, where X is the blocks of rows one above another."""
     factor = None
-    with one_blas_thread():
+    with one_blas_thread(scipy_too=False):
         for block in blocks:
             rows = block if factor is None else np.vstack([factor, block])
             factor = np.linalg.qr(rows, mode="r")

@@ -42,7 +42,7 @@ def prior_variances(table: Table) -> Floats:
     """The sample variances, lowered for the columns that others predict precisely."""
     scatter, total = table_scatter(table), table_moments(table).total
     correlations, n = scatter.scaled(np.sqrt(scatter.matrix.diagonal())), len(table.columns)
-    with one_blas_thread():
+    with one_blas_thread(scipy_too=False):
         given_all = 1 / np.linalg.inv(correlations.matrix + _RIDGE * np.eye(n)).diagonal()
     shares = np.ones(n)
     for column in np.flatnonzero(MOST_TIMES_RESIDUAL * given_all < 1).tolist():

@@ -82,7 +82,7 @@ def regression_of(form: DeterminantForm) -> Regression | None:
 
 
 def _condition(correlation: Floats) -> float:
-    with one_blas_thread():
+    with one_blas_thread(scipy_too=False):
         spectrum = np.linalg.eigvalsh(correlation)
     return float(spectrum[-1] / spectrum[0]) if spectrum[0] > 0 else np.inf
 
