@@ -37,15 +37,13 @@ build/lowest.txt: pyproject.toml | $(BIN)/uv
 	mkdir -p build
 	$(UV) pip compile $< --extra all --resolution lowest-direct --no-deps --upgrade -o $@
 
-# make performance CORPUS=folder GOBNILP="binary ..." BENE=data2net.sh
+# make performance CORPUS=folder GOBNILP="binary ..." BENE=data2net.sh BLIP=blip.jar
 performance: .venv/installed-dev
-	mkdir -p build
-	$(BIN)/python -m benchmarks.run $(CORPUS) --save build --bene $(BENE) \
+	$(BIN)/python -m benchmarks.run $(CORPUS) --page --save build --bene $(BENE) \
 		$(addprefix --gobnilp ,$(GOBNILP)) $(addprefix --tier ,core fresh hard unlimited)
-	$(BIN)/python -m benchmarks.no_limit $(CORPUS) --save build
-	$(BIN)/python -m benchmarks.targets $(CORPUS) --save build
-	$(BIN)/python -m benchmarks.answers $(CORPUS) --save build
-	$(BIN)/python -m benchmarks.page build
+	$(BIN)/python -m benchmarks.no_limit $(CORPUS) --page --blip $(BLIP)
+	$(BIN)/python -m benchmarks.targets $(CORPUS) --page
+	$(BIN)/python -m benchmarks.answers $(CORPUS) --page
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

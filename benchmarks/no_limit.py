@@ -1,21 +1,20 @@
 """Time the search with no parent limit, on the corpus's frontier and on unseen tables.
 
-python -m benchmarks.no_limit CORPUS [--part published]... [--save FOLDER]
+python -m benchmarks.no_limit CORPUS [--part published]... [--blip JAR] [--page]
 """
 
-import argparse
-import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import imsetlp
+from benchmarks import peers
 from benchmarks.fresh import SEED, sample
-from benchmarks.page import figure, markdown
-from benchmarks.run import in_own_process, peak_mib
+from benchmarks.page import figure
+from benchmarks.parts import chosen, frontier, parser_for, run_parts
+from benchmarks.timing import in_own_process, median_time, peak_mib, timed
 from imsetlp.study.adapters import flop_graph
 
 TWO_MINUTES = {"max_parents": None, "threads": 2, "time_limit": 120}
@@ -29,6 +28,8 @@ UNSEEN_LINEAR = [(40, 3, 2000), (60, 2, 500), (90, 2, 1000)]
 BESIDE_FLOP = [(30, 4, 1000), (50, 16, 1000), (100, 4, 1000), (100, 16, 1000), (250, 8, 2000)]
 BESIDE_FLOP += [(500, 4, 1000), (500, 16, 2000)]
 FLOP_SECONDS = [1.0, 4.0]
+# Sums of the same local scores may differ by this much.
+TIE = 1e-6
 
 
 def linear_table(n: int, degree: float, rows: int) -> pd.DataFrame:
@@ -58,15 +59,9 @@ def _timed(file: Path, score: str | None, goal: float | None, options: dict) -> 
     """From the file's path to the answer, after a short run that loads the kernels."""
     options = {"score": criterion(score), "threads": 1} | options
     imsetlp.learn(file, **options | {"time_limit": 0.6, "max_parents": "auto"})
-    began = time.perf_counter()
-    result = imsetlp.learn(file, **options)
-    reached = [s.seconds for s in result.history if goal and s.score and s.score >= goal]
-    return {
-        "result": result,
-        "seconds": time.perf_counter() - began,
-        "reached": reached,
-        "mib": peak_mib(),
-    }
+    seconds, result = median_time(imsetlp.learn, file, **options)
+    reached = [s.seconds for s in result.history if goal and s.score and s.score >= goal - TIE]
+    return {"result": result, "seconds": seconds, "reached": reached, "mib": peak_mib()}
 
 
 def row_for(
@@ -79,7 +74,7 @@ def row_for(
         empty = imsetlp.evaluate(file, {v: [] for v in result.parents}, score=criterion(score))
         share = result.gap / (result.score - empty.score)
         proof = f"gap {figure(result.gap)}, or {share:.1%} of the gain"
-    row = {
+    return {
         "table": file.stem,
         "criterion": (score or "default").split()[0],
         "columns": len(result.parents),
@@ -90,76 +85,75 @@ def row_for(
         **({"to blip's score, s": figure(min(run["reached"], default=np.inf))} if goal else {}),
         "MiB": figure(run["mib"]),
     }
-    print(*row.values(), sep="  ", flush=True)
-    return row
 
 
-def frontier(corpus: Path, tier: str) -> list:
-    return list(pd.read_csv(corpus / "frontier.csv").query(f"tier == '{tier}'").itertuples())
-
-
-def unseen(corpus: Path) -> list[dict]:
+def unseen(options):
     tables = [
-        (f"{name}_{rows}", labelled(sample(corpus, name, rows)), "bic")
+        (f"{name}_{rows}", labelled(sample(options.corpus, name, rows)), "bic")
         for name, rows in UNSEEN_SAMPLES
     ]
     tables += [
         ("linear_{}_{}_{}".format(*size), linear_table(*size), None) for size in UNSEEN_LINEAR
     ]
     with tempfile.TemporaryDirectory() as folder:
-        for name, frame, _ in tables:
-            frame.to_csv(Path(folder, f"{name}.csv"), index=False)
-        return [row_for(Path(folder, f"{name}.csv"), score) for name, _, score in tables]
+        for name, frame, score in tables:
+            frame.to_csv(file := Path(folder, f"{name}.csv"), index=False)
+            yield row_for(file, score)
 
 
-def published(corpus: Path) -> list[dict]:
-    return [row_for(corpus / p.file, p.criterion, p.score) for p in frontier(corpus, "published")]
+def published(options):
+    for p in frontier(options, "published"):
+        yield row_for(options.corpus / p.file, p.criterion, p.score)
 
 
-def longer(corpus: Path) -> list[dict]:
-    rows = [
-        row_for(corpus / f"discrete/{name}.csv", score, **TWO_MINUTES)
-        for score, names in LONGER.items()
-        for name in names
-    ]
-    hepar = next(p for p in frontier(corpus, "linear") if "hepar" in p.file)
-    return [*rows, row_for(corpus / hepar.file, hepar.criterion, **TWO_MINUTES)]
+def longer(options):
+    for score, names in LONGER.items():
+        for name in names:
+            yield row_for(options.corpus / f"discrete/{name}.csv", score, **TWO_MINUTES)
+    for p in frontier(options, "linear"):
+        if "hepar" in p.file:
+            yield row_for(options.corpus / p.file, p.criterion, **TWO_MINUTES)
 
 
-def linear(corpus: Path) -> list[dict]:
-    rows = [row_for(corpus / p.file, p.criterion, p.score) for p in frontier(corpus, "linear")]
-    tables = [corpus / f"gaussian/{name}_1000.csv" for name in ("magic-niab", "ecoli70")]
-    return rows + [row_for(file, None) for file in tables]
+def linear(options):
+    for p in frontier(options, "linear"):
+        yield row_for(options.corpus / p.file, p.criterion, p.score)
+    for name in ("magic-niab", "ecoli70"):
+        yield row_for(options.corpus / f"gaussian/{name}_1000.csv", None)
 
 
-def wide(corpus: Path) -> list[dict]:
-    return [
-        row_for(corpus / p.file, "bic", p.score, p.peer_score) for p in frontier(corpus, "wide")
-    ]
+def wide(options):
+    """Beside blip, or without --blip beside the scores that were recorded for it."""
+    for p in frontier(options, "wide"):
+        file, seconds, goal = options.corpus / p.file, "recorded", p.peer_score
+        if options.blip:
+            run = peers.blip(options.blip, file)
+            seconds = figure(run.seconds)
+            goal = imsetlp.evaluate(file, run.outcome, score="bic").score
+        yield row_for(file, "bic", p.score, goal) | {
+            "blip's score": f"{goal:.3f}",
+            "blip, s": seconds,
+        }
 
 
-def defaults(corpus: Path) -> list[dict]:
-    files = pd.read_csv(corpus / "reference.csv").query("tier == 'core'").file
-    rows = [row_for(corpus / file, None) for file in files if file.endswith(".csv")]
-    seconds = [float(row["seconds"]) for row in rows]
-    print(f"median {statistics.median(seconds):.2f} s, longest {max(seconds):.1f} s")
-    return rows
+def defaults(options):
+    listed = pd.read_csv(options.corpus / "reference.csv").query("tier == 'core'")
+    for instance in chosen(listed, options):
+        if instance.file.endswith(".csv"):
+            yield row_for(options.corpus / instance.file, None)
 
 
 def _flop(frame: pd.DataFrame, restarts: int) -> tuple[float, float]:
     """FLOP's seconds from the array to its graph, and that graph's score."""
     from flopsearch import flop
 
-    values, names, began = frame.to_numpy(), list(frame), time.perf_counter()
-    marks = flop(values, 1.0, restarts=restarts)
-    seconds = time.perf_counter() - began
-    graph = flop_graph(marks, names)
+    seconds, marks = timed(flop, frame.to_numpy(), 1.0, restarts=restarts)
+    graph = flop_graph(marks, list(frame))
     return seconds, imsetlp.evaluate(frame, graph, score="bic").score
 
 
-def flop(corpus: Path) -> list[dict]:
+def flop(_options):
     """FLOP gets about as many restarts as fit the time, and we get as long as it really took."""
-    rows = []
     for size in BESIDE_FLOP:
         frame = linear_table(*size)
         imsetlp.learn(frame, score="bic", threads=1, time_limit=0.5)
@@ -168,7 +162,7 @@ def flop(corpus: Path) -> list[dict]:
         for restarts in sorted({round(max(0, own / each - 1)) for own in FLOP_SECONDS}):
             seconds, theirs = _flop(frame, restarts) if restarts else first
             ours = imsetlp.learn(frame, score="bic", threads=1, time_limit=seconds)
-            rows.append(
+            yield (
                 dict(zip(["columns", "mean degree", "rows"], size, strict=True))
                 | {"FLOP, s": figure(seconds), "imsetlp, s": figure(ours.seconds["total"])}
                 | {
@@ -177,25 +171,9 @@ def flop(corpus: Path) -> list[dict]:
                 }
                 | {"status": ours.status}
             )
-            print(*rows[-1].values(), sep="  ", flush=True)
-    return rows
-
-
-PARTS = {f.__name__: f for f in (unseen, published, longer, linear, wide, defaults, flop)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path, help="the folder that holds frontier.csv")
-    parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
-    parser.add_argument("--save", type=Path, metavar="FOLDER", help="for a CSV file of each part")
-    options = parser.parse_args()
-    for part in options.part or PARTS:
-        rows = pd.DataFrame(PARTS[part](options.corpus)).fillna("")
-        print(markdown(rows))
-        if options.save:
-            rows.to_csv(options.save / f"no_limit_{part}.csv", index=False)
 
 
 if __name__ == "__main__":
-    main()
+    parser = parser_for(__doc__)
+    parser.add_argument("--blip", type=Path, metavar="JAR", help="run blip on the wide tables")
+    run_parts(parser, (unseen, published, longer, linear, wide, defaults, flop), "no_limit_")

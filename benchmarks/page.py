@@ -1,20 +1,10 @@
-"""Write the saved figures into docs/performance.md, and draw its plot.
-
-python -m benchmarks.page FOLDER
-
-A block for which FOLDER has no figures is left as it is. The plot needs the core and hard tiers.
-"""
+"""The tables and the plot of docs/performance.md."""
 
 import re
-import sys
-from functools import partial
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-
-from benchmarks.run import TIME_LIMIT
 
 PAGE = Path(__file__).parent.parent / "docs/performance.md"
 
@@ -98,64 +88,36 @@ def scoring(rows: pd.DataFrame) -> str:
     return f"{spread(ratio).capitalize()}.\n\n{markdown(pd.DataFrame(table))}"
 
 
-def draw(rows: pd.DataFrame) -> None:
+def draw(rows: pd.DataFrame, time_limit: float) -> None:
+    import matplotlib.pyplot as plt
+
     _, axes = plt.subplots(figsize=(7, 4), layout="constrained")
     # Nothing is known of GOBNILP beyond the shortest time at which it was stopped.
-    stopped = min([TIME_LIMIT, *rows.peer_seconds[~rows.peer_proven]])
+    stopped = min([time_limit, *rows.peer_seconds[~rows.peer_proven]])
     for name, seconds, end in [
-        ("imsetlp, from Python", rows.seconds[rows.status == "optimal"], TIME_LIMIT),
+        ("imsetlp, from Python", rows.seconds[rows.status == "optimal"], time_limit),
         ("GOBNILP", rows.peer_seconds[rows.peer_proven], stopped),
     ]:
         solved = np.arange(len(seconds) + 1)
         times = [0.001, *sorted(seconds), max(end, seconds.max())]
         axes.step(times, [*solved, solved[-1]], where="post", label=name, linewidth=2)
-    axes.set(xscale="log", xlim=(0.003, TIME_LIMIT), ylim=(0, len(rows)))
+    axes.set(xscale="log", xlim=(0.003, time_limit), ylim=(0, len(rows)))
     axes.set(xlabel="seconds allowed for each", ylabel=f"instances proven, of {len(rows)}")
     axes.grid(alpha=0.3)
     axes.legend(loc="upper left")
     plt.savefig(PAGE.with_name("solved.png"), dpi=110)
 
 
-def blocks_of(saved: dict[str, pd.DataFrame]) -> dict[str, str]:
-    """The text of each block for which there are figures."""
-    writers = {
-        "core": partial(race, peer="GOBNILP"),
-        "fresh": partial(race, peer="GOBNILP"),
-        "hard": open_problems,
-        "unlimited": partial(race, peer="bene"),
-        "answers": markdown,
-        "targets": markdown,
-    }
-    writers |= {name: markdown for name in saved if name.startswith("no_limit_")}
-    blocks = {name: write(saved[name]) for name, write in writers.items() if name in saved}
-    if "core" in saved and len(slow := saved["core"].query("peer_scoring > 1")):
-        blocks["scoring"] = scoring(slow)
-    return blocks
+def write_tier(tier: str, rows: pd.DataFrame) -> None:
+    peer = "bene" if tier == "unlimited" else "GOBNILP"
+    write_block(tier, open_problems(rows) if tier == "hard" else race(rows, peer))
+    if tier == "core" and len(slow := rows[rows.peer_scoring.astype(float) > 1]):
+        write_block("scoring", scoring(slow))
 
 
-def main(folder: Path) -> None:
-    def read(file: Path) -> pd.DataFrame:
-        """The figures of `no_limit` are already text."""
-        return (
-            pd.read_csv(file, dtype=str).fillna("")
-            if file.stem.startswith("no_limit_")
-            else pd.read_csv(file)
-        )
-
-    saved = {file.stem: read(file) for file in folder.glob("*.csv")}
-    blocks = blocks_of(saved)
-    if not blocks:
-        sys.exit(f"{folder} holds no figures")
+def write_block(name: str, block: str) -> None:
+    """Replace what stands between the block's markers."""
     text = PAGE.read_text()
-    for name, block in blocks.items():
-        found = re.search(rf"(?s)<!-- {name} -->(.*?)<!-- end -->", text)
-        if found:
-            text = f"{text[: found.start(1)]}\n{block}\n{text[found.end(1) :]}"
-        print(f"{name}: {'written' if found else 'the page has no such block'}")
-    PAGE.write_text(text)
-    if "core" in saved and "hard" in saved:
-        draw(pd.concat([saved["core"], saved["hard"]]))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if not (found := re.search(rf"(?s)<!-- {name} -->(.*?)<!-- end -->", text)):
+        raise SystemExit(f"{PAGE} has no block {name}")
+    PAGE.write_text(f"{text[: found.start(1)]}\n{block}\n{text[found.end(1) :]}")

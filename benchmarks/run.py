@@ -1,25 +1,23 @@
 """Time imsetlp on a tier of the corpus, from the file's path to the proof, beside a peer.
 
 python -m benchmarks.run CORPUS [--tier core] [--gobnilp BINARY]... [--bene SCRIPT]
-    [--gobnilp-limit SECONDS] [--skip-scoring] [--save FOLDER]
+    [--gobnilp-limit SECONDS] [--skip-scoring] [--save FOLDER] [--page | --only NAME...]
 """
 
-import argparse
 import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 import imsetlp
-from benchmarks import peers
+from benchmarks import page, peers
 from benchmarks.fresh import fresh_tier
+from benchmarks.parts import chosen, parent_limit, parser_for
+from benchmarks.timing import Timed, in_own_process, median_run, median_time, peak_mib
 
 TIERS = ["core", "fresh", "hard", "unlimited"]
 # The tiers on which the whole command is timed too.
@@ -29,25 +27,12 @@ TIME_LIMIT, FRESH_PEER_LIMIT = 200, 60
 PRINTED_PRECISION = 1e-4
 
 
-def in_own_process(function, *arguments, **options):
-    """So that the peak memory is the function's own."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(function, *arguments, **options).result()
-
-
-def peak_mib() -> float:
-    """Linux only. `getrusage` would report the parent's peak where that is higher."""
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-
 def time_imsetlp(file: Path, max_parents: int | None) -> dict:
-    """One run on one thread, after a short one that loads the kernels that it needs."""
+    """On one thread, after a short run that loads the kernels that it needs."""
     score = None if file.suffix == ".jkl" else imsetlp.BDeu(ess=1)
     settings = {"score": score, "max_parents": max_parents, "threads": 1}
     imsetlp.learn(file, time_limit=3, **settings)
-    began = time.perf_counter()
-    result = imsetlp.learn(file, time_limit=TIME_LIMIT, **settings)
-    seconds = time.perf_counter() - began
+    seconds, result = median_time(imsetlp.learn, file, time_limit=TIME_LIMIT, **settings)
     return {
         "variables": len(result.parents),
         "status": result.status,
@@ -59,16 +44,19 @@ def time_imsetlp(file: Path, max_parents: int | None) -> dict:
     }
 
 
+def run_python(*arguments, **variables: str) -> Timed:
+    # pip compiles a user's bytecode, so a setting that forbids it would time the wrong thing.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | variables
+    return peers.timed_process([sys.executable, *arguments], env=environment)
+
+
 def time_command(file: Path, max_parents: int | None) -> peers.Run:
     """`imsetlp learn` as a process, after a first run that caches its kernels and bytecode."""
-    command = [sys.executable, "-m", "imsetlp", "learn", file, "--threads", "1"]
+    command = ["-m", "imsetlp", "learn", file, "--threads", "1"]
     command += [] if file.suffix == ".jkl" else ["--score", "bdeu"]
     command += [] if max_parents is None else ["--max-parents", str(max_parents)]
-    # pip compiles a user's bytecode, so a setting that forbids it would time the wrong thing.
-    subprocess.run(
-        command, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, check=True, capture_output=True
-    )
-    seconds, report = peers.timed_process(command)
+    run_python(*command)
+    seconds, report = median_run(partial(run_python, *command))
     score, bound = (
         float(re.search(rf"\b{name} (-?[\d.]+)", report)[1]) for name in ("score", "bound")
     )
@@ -76,23 +64,21 @@ def time_command(file: Path, max_parents: int | None) -> peers.Run:
 
 
 def run_peer(options, file: Path, max_parents: int | None, tier: str) -> peers.Run | None:
-    """The quickest of the given programs."""
     if tier == "unlimited":
-        return options.bene and peers.bene(options.bene, file)
-    runs = []
-    allowed = options.gobnilp_limit or (FRESH_PEER_LIMIT if tier == "fresh" else TIME_LIMIT)
-    for binary in [] if tier == "hard" and not options.rerun_hard else options.gobnilp:
-        limit = min([allowed, *(run.seconds for run in runs if run.proven)])
-        runs.append(peers.gobnilp(binary, file, max_parents, limit))
-    return min(runs, key=lambda run: (not run.proven, run.seconds), default=None)
+        return options.bene and median_run(partial(peers.bene, options.bene, file))
+    if tier == "hard" and not options.rerun_hard:
+        return None
+    limit = options.gobnilp_limit or (FRESH_PEER_LIMIT if tier == "fresh" else TIME_LIMIT)
+    run = partial(peers.gobnilp, file=file, max_parents=max_parents, time_limit=limit)
+    return peers.quickest(options.gobnilp, run)
 
 
-def time_peer_scoring(options, file: Path, max_parents: int | None) -> float | None:
-    binaries = [] if max_parents is None or options.skip_scoring else options.gobnilp
-    runs = [
-        peers.gobnilp(binary, file, max_parents, TIME_LIMIT, solve=False) for binary in binaries
-    ]
-    return min((run.seconds for run in runs), default=None)
+def time_peer_scoring(options, file: Path, max_parents: int | None, tier: str) -> float | None:
+    if max_parents is None or options.skip_scoring or tier != "core":
+        return None
+    run = partial(peers.gobnilp, file=file, max_parents=max_parents, time_limit=TIME_LIMIT)
+    found = peers.quickest(options.gobnilp, partial(run, solve=False))
+    return found and found.seconds
 
 
 def recorded(reference) -> peers.Run:
@@ -110,7 +96,7 @@ def agrees(row: dict, other: peers.Run, tier: str) -> bool:
 
 def measure(options, reference) -> dict:
     file = options.corpus / reference.file
-    max_parents = int(reference.max_parents) if str(reference.max_parents).isdigit() else None
+    max_parents = parent_limit(reference)
     # The command goes first: a short run from Python may end before every kernel is compiled.
     command = time_command(file, max_parents) if reference.tier in COMMAND_TIERS else None
     row = in_own_process(time_imsetlp, file, max_parents)
@@ -124,7 +110,7 @@ def measure(options, reference) -> dict:
         "peer_score": peer.score,
         "peer_gap": peer.bound - peer.score,
         "peer_seconds": peer.seconds,
-        "peer_scoring": time_peer_scoring(options, file, max_parents),
+        "peer_scoring": time_peer_scoring(options, file, max_parents, reference.tier),
         "ratio": peer.seconds / row["seconds"],
         "agrees": agrees(
             row, peer if reference.tier == "fresh" else recorded(reference), reference.tier
@@ -150,9 +136,13 @@ def run_tier(options, tier: str) -> pd.DataFrame:
             references = fresh_tier(options.corpus, Path(folder))
         else:
             references = pd.read_csv(options.corpus / "reference.csv", dtype={"max_parents": str})
-        chosen = references[references.tier == tier].itertuples()
-        rows = pd.DataFrame([measure(options, reference) for reference in chosen])
+        instances = chosen(references[references.tier == tier], options)
+        if not instances:
+            sys.exit(f"--only leaves no instance of the tier {tier}")
+        rows = pd.DataFrame([measure(options, reference) for reference in instances])
     print(f"{tier}: median ratio {rows.ratio.median():.1f}, lowest {rows.ratio.min():.1f}")
+    if tier in COMMAND_TIERS:
+        print("whole command:", page.standing(rows, rows.command_seconds, "GOBNILP"))
     if (rows.peer_timed == "recorded").any():
         print(
             "The peer's seconds were recorded on another machine, so the ratios are a guide only."
@@ -161,8 +151,7 @@ def run_tier(options, tier: str) -> pd.DataFrame:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path, help="the folder that holds reference.csv")
+    parser = parser_for(__doc__)
     parser.add_argument("--tier", choices=TIERS, action="append", help="default: core")
     parser.add_argument("--gobnilp", type=Path, action="append", default=[], metavar="BINARY")
     parser.add_argument("--bene", type=Path, metavar="SCRIPT", help="bene's data2net.sh")
@@ -176,7 +165,12 @@ def main() -> None:
     parser.add_argument(
         "--skip-scoring", action="store_true", help="do not time GOBNILP's scoring alone"
     )
-    parser.add_argument("--save", type=Path, metavar="FOLDER", help="for a CSV file of each tier")
+    parser.add_argument(
+        "--save",
+        type=Path,
+        metavar="FOLDER",
+        help="for a CSV file of each tier; the page's plot needs those of core and hard",
+    )
     options = parser.parse_args()
     if "fresh" in (options.tier or []) and not options.gobnilp:
         parser.error("the fresh tier has no recorded figures, so it needs --gobnilp")
@@ -188,6 +182,12 @@ def main() -> None:
         wrong |= not rows.agrees.all()
         if options.save:
             rows.round(7).to_csv(options.save / f"{tier}.csv", index=False)
+        if options.page:
+            page.write_tier(tier, rows)
+    if options.page and options.save:
+        plotted = [options.save / f"{tier}.csv" for tier in ("core", "hard")]
+        if all(file.exists() for file in plotted):
+            page.draw(pd.concat(map(pd.read_csv, plotted)), TIME_LIMIT)
     sys.exit(wrong)
 
 
