@@ -34,6 +34,7 @@ from imsetlp.solvers.solve import Method, Search, shared_cuts, tolerance
 from imsetlp.solvers.tuning import LISTING, SEARCH
 
 if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
     from imsetlp.solvers.column_generation import PricedCandidates
     from imsetlp.solvers.heuristics.order_search import OrderSearch
 
@@ -50,6 +51,7 @@ class Demands(NamedTuple):
     seed: int = 0
     by_programme: Prove | None = None  # a general solver, in place of our own
     reuses_families: bool = False  # under other constraints, for margins or runners-up
+    cuts: "Cuts | None" = None  # to start from: those of a similar problem
 
 
 class Space(NamedTuple):
@@ -221,10 +223,10 @@ class BestNetwork:
         self.budget.seconds = self._seconds
 
     def _prover(self, scores: LocalScores, gap: float) -> Prove:
-        method = self._demands.method
-        if not self._constraints.about_paths:
-            return by_own_solver(method, gap)
-        return by_own_solver(method, gap, shared_cuts(scores.families, method, self._watch))
+        method, cuts = self._demands.method, self._demands.cuts
+        if self._constraints.about_paths:
+            cuts = shared_cuts(scores.families, method, self._watch, cuts)
+        return by_own_solver(method, gap, cuts)
 
     def _bound_by_saturation(self) -> None:
         problem, found = self._problem, self._optimum.found()
@@ -260,6 +262,7 @@ class BestNetwork:
                 own.offer(best.dag, best.score)
             if (scores := candidates.local_scores(self._constraints)) is not None:
                 own.search(candidates, self._prover(scores, 0.0), 0.0, self.best_dag, budget)
+        self._optimum.cuts = own.cuts or self._optimum.cuts
         if found := own.found():
             self._optimum.offer(found.dag, found.score)
         return found is not None and found.proven

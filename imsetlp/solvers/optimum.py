@@ -56,7 +56,7 @@ class Optimum:
     def __init__(self, constraints: Constraints, watch: Watch) -> None:
         self._constraints, self._watch = constraints, watch
         self._best: Found | None = None
-        self.cuts: Cuts | None = None  # of the first search that had any, for further answers
+        self.cuts: Cuts | None = None  # of a search that has ended, for similar problems
         self._ceiling = np.inf  # a bound that was proved in some other way
         # The search in hand, and a bound on the networks that it does not cover.
         self._going: tuple[Callable[[], Found | None], float] = lambda: None, np.inf
