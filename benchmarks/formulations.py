@@ -24,8 +24,9 @@ from imsetlp.mip.solver import Solver
 from imsetlp.problem import Problem, pose
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.listing import listed_families
-from imsetlp.solvers.solve import root_cuts, tolerance
+from imsetlp.solvers.solve import root_cuts
 
 INSTANCES = ["asia:none", "insurance_1000:3"]
 

@@ -38,13 +38,12 @@ from imsetlp.result_parts import (
     Snapshot,
     Status,
 )
-from imsetlp.scores.catalogue import criterion_from_settings
-from imsetlp.scores.criterion import Criterion, CriterionRecord
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 
 if TYPE_CHECKING:
     from imsetlp.networks.fitted import FittedNetwork
     from imsetlp.report.view import Labels, Names
+    from imsetlp.scores.criterion import Criterion
 
 _OPTIONAL = (
     "knowledge_cost",
@@ -125,13 +124,20 @@ class Result:
         return Knowledge(**self.settings.knowledge or {})
 
     @property
-    def criterion(self) -> Criterion | None:
+    def criterion(self) -> "Criterion | None":
         """The criterion with its prior frozen, or None if the scores came from a file.
 
         It is None too in a loaded result whose prior was a table, a network or a function.
         """
-        record = self.settings.score
-        return record.criterion if isinstance(record, CriterionRecord) else None
+        from imsetlp.scores.catalogue import criterion_from_settings
+        from imsetlp.scores.criterion import CriterionRecord
+
+        if isinstance(record := self.settings.score, CriterionRecord):
+            return record.criterion
+        try:
+            return criterion_from_settings(record)
+        except InputError:
+            return None  # `fit` says what is lacking, and nothing else needs it.
 
     def fit(self, data: object = None, **options: Any) -> "FittedNetwork":
         """The posterior of the network's parameters: see `imsetlp.fit`.
@@ -245,7 +251,6 @@ class Result:
             record = _from_version_1(record)
         saved = ResultRecord.from_dict(record)
         msgspec.convert(saved.data, _SavedData)
-        saved.settings["score"] = _with_criterion(saved.settings.score)
         plain = ("status", "score", "bound", "proof", "settings", "data", "seconds", *_OPTIONAL)
         result = Result(dag=DAG(saved.parents), **{key: getattr(saved, key) for key in plain})
         _check_agreement(result, record)
@@ -314,17 +319,6 @@ def _from_version_1(record: Mapping[str, Any]) -> dict[str, Any]:
         "proof": proof_of(record["status"], settings, listed=listed),
         "covers": covers,
     }
-
-
-def _with_criterion(settings: dict[str, Any] | None) -> dict[str, Any] | None:
-    """A criterion's saved settings, with the criterion itself if they hold all of it."""
-    try:
-        criterion = criterion_from_settings(settings)
-    except InputError:
-        return settings  # `fit` says what is lacking, and nothing else needs it.
-    record = CriterionRecord(settings or {})
-    record.criterion = criterion
-    return record
 
 
 def _check_agreement(result: Result, record: Mapping[str, Any]) -> None:

@@ -19,8 +19,8 @@ from imsetlp.result_parts import EdgeShare, RankedNetwork, RankingSummary
 from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.optimum import Found
-from imsetlp.solvers.solve import tolerance
 
 if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.cuts import Cuts

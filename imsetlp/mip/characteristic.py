@@ -13,7 +13,7 @@ from imsetlp.mip.lattice import Lattice, subsets_within
 from imsetlp.mip.model import Column, Model, column_name, distinct
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.families import Families, LocalScores
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 
 # Departures from score equivalence may use up this share of the tolerance of a proof.
 _MISFIT_SHARE = 0.25

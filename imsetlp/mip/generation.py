@@ -17,7 +17,8 @@ from imsetlp.solvers.branch_and_cut.clusters import likely_pairs, violated_clust
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 from imsetlp.solvers.branch_and_cut.point import Point, point_of, rounded_order
 from imsetlp.solvers.heuristics.annealing import Annealer, quick_choice
-from imsetlp.solvers.solve import Solution, tolerance
+from imsetlp.solvers.incumbent import tolerance
+from imsetlp.solvers.solve import Solution
 
 # A row is added only if it is violated by this much, well above any solver's own tolerance.
 _LEAST_VIOLATION = 1e-4

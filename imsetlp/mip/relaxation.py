@@ -33,8 +33,9 @@ from imsetlp.scores.parent_limit import ParentLimit
 from imsetlp.scores.vectors import DataVector
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
 from imsetlp.solvers.branch_and_cut.point import Point
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.listing import listed_families
-from imsetlp.solvers.solve import root_cuts, tolerance
+from imsetlp.solvers.solve import root_cuts
 
 # A smaller multiplier is what rounding left of a zero.
 _LEAST_MULTIPLIER = 1e-7

@@ -20,6 +20,7 @@ from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates, JoinedCandidates, ListedCandidates
 from imsetlp.scores.families import Families, LocalScores, distinct, joined_families, smallest
 from imsetlp.scores.parent_limit import count_families
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.listing import (
     Listing,
     cheapest_listing,
@@ -30,7 +31,7 @@ from imsetlp.solvers.listing import (
     refuse_listing,
 )
 from imsetlp.solvers.optimum import Found, Optimum, Prove, by_own_solver
-from imsetlp.solvers.solve import Method, Search, shared_cuts, tolerance
+from imsetlp.solvers.solve import Method, Search, shared_cuts
 from imsetlp.solvers.tuning import LISTING, SEARCH
 
 if TYPE_CHECKING:

@@ -37,8 +37,9 @@ from imsetlp.scores.gaussian.pricing import ChildPrices, Priced, Wanted, price, 
 from imsetlp.scores.pruning import undominated
 from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts
 from imsetlp.solvers.branch_and_cut.prices import pricing_seconds
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.optimum import Found
-from imsetlp.solvers.solve import Search, tolerance
+from imsetlp.solvers.solve import Search
 from imsetlp.solvers.tuning import PRICING
 
 _MOST_JOINING = 50  # of the small families in one round, for each variable

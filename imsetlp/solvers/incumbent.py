@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 
+def tolerance(score: float) -> float:
+    """The largest gap that counts as none."""
+    return 1e-6 + 1e-12 * abs(score)
+
+
 class Incumbent:
     """For families whose best score is zero at each variable, and which include every empty set.
 

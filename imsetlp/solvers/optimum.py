@@ -15,7 +15,8 @@ from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import Candidates
 from imsetlp.scores.families import LocalScores, admits_a_network
-from imsetlp.solvers.solve import Method, Search, Solution, tolerance
+from imsetlp.solvers.incumbent import tolerance
+from imsetlp.solvers.solve import Method, Search, Solution
 
 if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.cuts import Cuts

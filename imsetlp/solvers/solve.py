@@ -15,7 +15,7 @@ from imsetlp.solvers import dynamic
 from imsetlp.solvers.components import components
 from imsetlp.solvers.forest import best_forest
 from imsetlp.solvers.heuristics.annealing import quick_choice
-from imsetlp.solvers.incumbent import Incumbent
+from imsetlp.solvers.incumbent import Incumbent, tolerance
 
 if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.cuts import Cuts
@@ -37,11 +37,6 @@ class Solution(NamedTuple):
     choice: Ints
     score: float
     bound: float
-
-
-def tolerance(score: float) -> float:
-    """The largest gap that counts as none."""
-    return 1e-6 + 1e-12 * abs(score)
 
 
 class Search:

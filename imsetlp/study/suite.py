@@ -22,7 +22,7 @@ from imsetlp.runtime.files import write_atomically
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.jkl import read_jkl
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.study.instance import Instance
 from imsetlp.study.methods import EXACT, Method, RunSettings, warm_up
 from imsetlp.study.resampling import sampled_table

@@ -87,6 +87,12 @@ def test_the_help_imports_no_numerical_library():
     assert "click" in imported and "numpy" not in imported
 
 
+def test_showing_a_result_imports_no_compiler(tmp_path):
+    imsetlp.learn(GARDEN).save(tmp_path / "result.json")
+    imported = _imported_by("show", tmp_path / "result.json")
+    assert "msgspec" in imported and "numba" not in imported
+
+
 def test_a_later_run_imports_only_what_it_needs():
     _imported_by("learn", GARDEN)
     unused = {"pandas", "scipy.linalg", "highspy", "rich", "jinja2", "filelock", "bs4"}

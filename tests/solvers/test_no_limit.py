@@ -16,8 +16,8 @@ from imsetlp.scores.families import no_families
 from imsetlp.scores.gaussian.pricing import ChildPrices, price_in_full, wanted_cases
 from imsetlp.scores.subsets import subsets_of
 from imsetlp.solvers.column_generation import PricedCandidates
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.optimum import Optimum, by_own_solver
-from imsetlp.solvers.solve import tolerance
 from imsetlp.solvers.tuning import PRICING
 from tests.problems import random_table
 

@@ -17,8 +17,9 @@ from imsetlp.solvers.branch_and_cut.rounding import Rounding
 from imsetlp.solvers.branch_and_cut.separation import LEVELS, Effort, Separator
 from imsetlp.solvers.components import components
 from imsetlp.solvers.heuristics.annealing import Annealer
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.lp.dense import DenseProgramme
-from imsetlp.solvers.solve import Search, tolerance
+from imsetlp.solvers.solve import Search
 from tests.problems import best_by_enumeration, families_from, random_scores
 
 PROBLEMS = int(os.environ.get("IMSETLP_PROBLEMS", 2000))

@@ -13,8 +13,8 @@ from imsetlp.scores.families import Families, LocalScores
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
 from imsetlp.solvers.branch_and_cut.prefixes import Prefixes
 from imsetlp.solvers.branch_and_cut.prices import Prices, prices_of
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.solvers.optimum import Found
-from imsetlp.solvers.solve import tolerance
 
 # Up to this many variables, all their sets are visited before the LP would have got going.
 _FEW_VARIABLES = 18

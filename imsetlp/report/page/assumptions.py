@@ -6,7 +6,7 @@ from typing import Any
 from imsetlp.formats import JsonObject
 from imsetlp.report.words import listing, minus_signs, shown
 from imsetlp.result_parts import ResultRecord
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 
 _MISSING = {"drop": "their rows were dropped", "level": "they form a state of their own"}
 

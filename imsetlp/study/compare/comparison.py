@@ -23,7 +23,7 @@ from imsetlp.runtime.files import write_atomically
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.parent_limit import ParentLimit
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.study.compare.contestants import Contest, Contestant, MethodLike
 from imsetlp.study.compare.tables import TEXT_FORMATS, frame_of, json_list, summary
 from imsetlp.study.distances import distances

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from imsetlp.names import natural_key
-from imsetlp.solvers.solve import tolerance
+from imsetlp.solvers.incumbent import tolerance
 from imsetlp.study.distances import distances
 from imsetlp.study.methods import OWN_METHODS
 from imsetlp.study.runs.journal import PROBLEM, RUN, Row, read_rows
