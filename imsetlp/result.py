@@ -296,6 +296,7 @@ class _SavedLags(TypedDict):
     time: str | None
     series: str | None
     present: list[str]
+    differenced: NotRequired[list[str]]
 
 
 class _SavedData(TypedDict):

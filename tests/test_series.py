@@ -44,10 +44,47 @@ def pairs(times, **options):
         ["2/1/2020", "1/30/2020", "1/31/2020", "2/3/2020", "2/4/2020"],
         pd.Timestamp("2020-01-01") + pd.to_timedelta([3, 1, 2, 5, 6], "h"),
         pd.to_datetime([f"2020-03-{d}" for d in (28, 26, 27, 30, 31)]).tz_localize("Europe/Paris"),
+        pd.date_range("2020-03-27 09:00", periods=6, tz="Europe/Paris")[[2, 0, 1, 4, 5]],
+        ["2020-03-31", "2020-01-31", "2020-02-28", "2020-05-29", "2020-06-30"],
+        [2000.17, 2000.0, 2000.08, 2000.33, 2000.42],
+        ["2021Q1", "2020Q3", "2020Q4", "2021Q3", "2021Q4"],
+        ["Jan 2021", "Nov 2020", "Dec 2020", "Mar 2021", "Apr 2021"],
+        ["1:00 PM", "11:00 AM", "12:00 PM", "3:00 PM", "4:00 PM"],
     ],
 )
 def test_rows_are_sorted_and_never_paired_across_a_gap(times):
     assert pairs(times) == [(2, 0), (1, 2), (3, 4)]
+
+
+def test_the_time_is_found_wherever_the_table_keeps_it(tmp_path):
+    frame = process(40).assign(day=pd.date_range("2020-01-01", periods=40)).drop(index=[7, 20])
+    indexed, dates = frame.set_index("day")[::-1], {"lags": 1, "time": "day"}
+    indexed.rename_axis(None).to_csv(tmp_path / "unnamed.csv")
+    indexed.rename_axis(None).to_parquet(tmp_path / "unnamed.parquet")
+    years = frame.drop(columns="day").assign(Year=1900 + frame.index)
+    panel = frame.assign(who="a").set_index(["who", "day"])
+    expected = imsetlp.learn(frame, **dates)
+    for data, options in [
+        (indexed, {}),
+        (indexed.rename_axis(None), {}),
+        (indexed.to_period("D"), {}),
+        (tmp_path / "unnamed.csv", {}),
+        (tmp_path / "unnamed.parquet", {}),
+        (frame, {"columns": list("xyz")}),
+        (years, {}),
+        (years.set_index("Year")[::-1], {}),
+        (panel, {"series": "who"}),
+    ]:
+        result = imsetlp.learn(data, lags=1, **options)
+        assert result.score == pytest.approx(expected.score)
+        assert result.fit().log_probability(data).isna().sum() == 3
+
+
+def test_a_dropped_date_or_a_measured_time_orders_nothing(tmp_path):
+    frame, proof = process(40).drop(index=7), tmp_path / "proof.json"
+    assert imsetlp.learn(frame, lags=1, drop="day", certificate=proof).data["rows"] == 38
+    assert imsetlp.verify(frame, proof).holds
+    assert "time" in read_table(frame[["x", "y"]].assign(time=frame.z), lags=1).names
 
 
 def test_rows_are_never_paired_across_series_or_a_dropped_row():
@@ -69,7 +106,10 @@ def test_rows_are_never_paired_across_series_or_a_dropped_row():
         ({"w": 2}, {"weights": "w"}, "does not go with"),
         ({"set": "x"}, {"interventions": "set"}, "does not go with"),
         ({}, {"lags": 10**9}, "no row comes straight after"),
-        ({}, {"lags": None, "time": "day"}, "need --lags"),
+        ({}, {"lags": None, "time": "day"}, "needs --lags"),
+        ({}, {"lags": None, "difference": "x"}, "needs --lags"),
+        ({"x": list("ababab")}, {"difference": "x"}, "takes measurements"),
+        ({"diff(x)": 0.5}, {"difference": "x"}, "rename"),
         ({}, {"method": "ges"}, "independent rows"),
         ({}, {"knowledge": imsetlp.Knowledge(require=["x->y[t-1]"])}, "into the past"),
     ],
@@ -137,11 +177,12 @@ def test_it_finds_the_process_whatever_the_order_of_the_rows(learnt, tmp_path):
 
 def test_dates_and_trends_get_advice():
     frame = process(300)
+    panel = frame.assign(who=np.arange(300) // 30, age=np.arange(300) // 30 + 0.5)
+    summary = repr(imsetlp.learn(panel, lags=1, series="who"))
+    assert "never change within a series: age." in summary and "trend" not in summary
     assert "--lags 1" in repr(imsetlp.learn(frame))
     frame = frame.assign(x=frame.x.cumsum(), y=frame.y + np.arange(300) / 30)
-    assert "unrelated ones: x, y. Learn from their differences" in repr(
-        imsetlp.learn(frame, lags=1)
-    )
+    assert "unrelated ones: x, y. Name them in --difference" in repr(imsetlp.learn(frame, lags=1))
 
 
 def test_a_certificate_covers_the_order_in_time(tmp_path):
@@ -169,9 +210,12 @@ def test_a_question_must_give_the_past_on_which_it_depends(learnt):
     network = learnt[1].fit()
     assert network.query("z", given={"x[t-1]": 2}).mean == pytest.approx(1.6, abs=0.1)
     assert network.query("z", do={"y": 1}).mean == pytest.approx(1, abs=0.1)
-    for cause, slope in (("y", 1), ("x[t-1]", 0.8)):
+    for cause, slope in (("y", 1), ("x[t-1]", 0.8), ("x", 0)):
         [effect] = network.effect(cause, "z").to_frame().iloc[:, 0]
         assert effect == pytest.approx(slope, abs=0.1)
+    for cause in ("x[t-2]", "y[t-1]"):
+        with pytest.raises(InputError, match="conditional on the past"):
+            network.effect(cause, "z")
     for target, given in (("z", {}), ("z", {"x": 1}), ("x[t-1]", {"y": 1})):
         with pytest.raises(InputError, match="conditional on the past"):
             network.query(target, given=given)
@@ -198,6 +242,38 @@ def test_a_forecast_follows_the_recursion(learnt, tmp_path, capsys):
     assert (found.upper - found.lower).tolist() == pytest.approx(3.92 * deviations, rel=0.07)
     with pytest.raises(InputError, match="no gap in time"):
         result.fit().forecast(frame.drop(index=1998))
+
+
+def test_the_intervals_of_a_short_series_allow_for_its_parameters():
+    # The next of independent normal values has Student's distribution, whose tails are wider.
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=6)})
+    network = imsetlp.fit(frame, {"x": [], "x[t-1]": []}, lags=1)
+    [found] = network.forecast(frame, level=0.99).itertuples()
+    assert found.upper - found.lower > 1.1 * 2 * 2.576 * network.query("x").sd
+
+
+def test_differences_are_learnt_and_their_sums_are_forecast(tmp_path):
+    changes, proof = process(2000), tmp_path / "proof.json"
+    frame = changes.assign(x=changes.x.cumsum(), y=(changes.y + 1).cumsum()).drop(index=50)
+    result = imsetlp.learn(frame[::-1], lags=1, difference=["x", "y"], certificate=proof)
+    by_hand = changes.assign(y=changes.y + 1).drop(index=[0, 50, 51])
+    assert result.score == pytest.approx(imsetlp.learn(by_hand, lags=1).score)
+    assert result.parents["diff(y)"] == ["diff(x)[t-1]"] and "trend" not in repr(result)
+    assert imsetlp.verify(frame, proof).holds
+    result.save(tmp_path / "result.json")
+    assert imsetlp.load(tmp_path / "result.json").data["lags"] == result.data["lags"]
+    imsetlp.fit(frame, tmp_path / "result.json").save(tmp_path / "model.json")
+    network = imsetlp.FittedNetwork.load(tmp_path / "model.json")
+
+    found = network.forecast(frame, 2).query("variable == 'x'")
+    level, change = frame.x.iloc[-1], changes.x.iloc[-1]
+    assert found["mean"].tolist() == pytest.approx(level + change * np.array([0.6, 0.96]), abs=0.2)
+    assert (found.upper - found.lower).tolist() == pytest.approx([3.92, 7.4], rel=0.07)
+    predicted = network.predict(frame, "diff(x)")["prediction"]
+    assert (predicted - 0.6 * changes.x.shift()).abs().max() < 0.2
+    assert network.sample(500, seed=0).y.diff().mean() == pytest.approx(1, abs=0.3)
+    with pytest.raises(InputError, match="as when the network was learnt"):
+        network.forecast(frame, difference="x")
 
 
 def test_categories_are_forecast_and_exported_under_safe_names(tmp_path):

@@ -14,7 +14,7 @@ from imsetlp.certificates.format import Data, RejectedError, require
 from imsetlp.data import Column, DiscreteColumn, Table, read_table
 from imsetlp.data.files import STANDARD_INPUT, extension
 from imsetlp.data.options import checked
-from imsetlp.data.series import past_of
+from imsetlp.data.series import changes_of, past_of
 from imsetlp.errors import InputError
 from imsetlp.names import places
 from imsetlp.runtime.arrays import Floats
@@ -142,16 +142,16 @@ def _has_weights(record: Data, options: dict[str, Any]) -> bool:
 
 def _reading(table: Table) -> dict[str, Any]:
     """Options that settle each variable, but leave undeclared whole numbers undeclared."""
-    reading, past = table.reading, past_of(table.reading)
+    reading, past, changed = table.reading, past_of(table.reading), changes_of(table.reading)
     table = part_of(table, [v for v, name in enumerate(table.names) if name not in past])
     states, records, lags = states_in(table), reading.get("columns", {}), reading.get("lags", {})
     cut = {name: own["cuts"] for name, own in records.items() if "cuts" in own and name not in past}
     discrete = [c for c in table.columns if isinstance(c, DiscreteColumn)]
     ordered = [column.name for column in discrete if column.ordered]
     options = {
-        "columns": list(table.names),
+        "columns": [changed.get(name, name) for name in table.names],
         "discrete": [c.name for c in discrete if c.name not in cut and not c.numbered],
-        "continuous": [name for name in table.names if name not in states],
+        "continuous": [changed.get(name, name) for name in table.names if name not in states],
         # A constant has no cut point, however many intervals are asked for.
         "discretize": {name: points or 2 for name, points in cut.items()},
         "na": reading.get("na"),
@@ -167,6 +167,9 @@ def _reading(table: Table) -> dict[str, Any]:
         "lags": lags.get("order"),
         "time": lags.get("time"),
         "series": lags.get("series"),
+        "difference": lags.get("differenced"),
+        # One of them might otherwise be taken for the time.
+        "drop": lags and not lags["time"] and reading["columns_left_out"],
     }
     return options | {option: value for option, value in optional.items() if value}
 

@@ -92,6 +92,7 @@ def reading_options(command: Command) -> Command:
         click.option("--lags", type=int, metavar="K", help="Read a time series, K steps back."),
         click.option("--time", metavar="NAME", help="With --lags: the column of times or dates."),
         click.option("--series", metavar="NAME", help="With --lags: the column that parts series."),
+        _names_option("--difference", "With --lags: use these columns' changes from step to step."),
         click.option(
             "--sample-size",
             type=int,

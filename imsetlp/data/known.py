@@ -23,14 +23,16 @@ from imsetlp.data.selection import (
     as_cases,
     column_for,
     missing_policy,
+    resolved,
     selected,
     under_missing_policy,
     weights_of,
     with_names,
 )
-from imsetlp.data.series import Timeline, past_of, with_past
+from imsetlp.data.series import changes_of, past_of, steps_back, with_past
 from imsetlp.data.sources import Source
 from imsetlp.data.table import Column, DiscreteColumn, Table, blanks_of
+from imsetlp.data.timeline import OPTIONS_OF_LAGS, Timeline
 from imsetlp.data.variables import MISSING_STATE, continuous_column, refuse_infinity
 from imsetlp.errors import InputError
 from imsetlp.runtime.threads import thread_count
@@ -97,6 +99,9 @@ def read_known(
             settings["interventions"] = data.experiments.column
     if known["weights"]:  # A record with no weighting is from when all weights were counts.
         settings.setdefault("weighting", known.get("weighting", "counts"))
+    if lags := known.get("lags"):
+        placing = {key: lags[key] for key in ("time", "series") if lags[key]}
+        settings = cast(Settings, {"lags": lags["order"], **placing, **settings})
     if known["na"] is not None:
         settings.setdefault("na", known["na"])
     usual = known["missing"] if known["missing"] in ("drop", "level") else None
@@ -108,7 +113,7 @@ def read_known(
             sheet = replace(sheet, sample_size=data.reading.get("sample_size"))
         if "lags" in known:
             new = _series_of(sheet, name, known, partial, settings, blanks, unseen, ending)
-        elif given := sorted(settings.keys() & {"lags", "time", "series"}):
+        elif given := sorted(settings.keys() & {"lags", *OPTIONS_OF_LAGS}):
             raise InputError(f"--{given[0]} ({given[0]}=) cannot apply: the network has no past")
         else:
             new = _rows_of(sheet, name, known, partial, settings, blanks, unseen)
@@ -209,34 +214,35 @@ def _series_of(
     ending: bool,
 ) -> NewRows:
     lags, records, past = known["lags"], known["columns"], past_of(known)
-    if settings.get("lags", lags["order"]) != lags["order"] or "weights" in settings:
+    if settings["lags"] != lags["order"] or "weights" in settings:
         raise InputError(f"the network has --lags {lags['order']}, and takes no other, nor weights")
     if not past.keys() <= records.keys():
         raise InputError("the network is conditional on the past, so it cannot predict that")
-    found = with_names(sheet.columns)
+    found, changed = with_names(sheet.columns), changes_of(known)
+    if "difference" in settings:
+        asked = resolved("difference", settings["difference"], [cells.name for cells in found])
+        if set(asked) != set(changed.values()):
+            raise InputError("--difference (difference=) must be as when the network was learnt")
     if past.keys() <= {cells.name for cells in found} and not ending:  # They are paired already.
         new = _rows_of(sheet, source, known, partial, settings, blanks, unseen)
         table, rows = new.table, np.flatnonzero(new.kept)
     else:
-        named = cast(
-            Settings, {key: lags[key] for key in ("time", "series") if lags[key]} | settings
-        )
-        time, series = (column_for(option, found, named) for option in ("time", "series"))
+        time, series = (column_for(option, found, settings) for option in ("time", "series"))
         timeline = Timeline.of(
             sheet.rows, time, series, settings.get("decimal") or sheet.format.get("decimal")
         )
         # A variable that is to be predicted has no record of its own, but its past is needed.
-        present = {name: records[own] for own, (name, lag) in past.items() if lag == 1}
+        present = {changed.get(name, name): records[own] for own, (name, _) in past.items()}
         if partial and settings["missing"] == "drop":
             settings = settings | {"missing": "keep"}
         new = _rows_of(
             sheet, source, {**known, "columns": present}, False, settings, blanks, unseen
         )
         if ending:
-            last = timeline.ending(lags["order"], new.kept)
+            last = timeline.ending(steps_back(lags), new.kept)
             return replace(new, table=new.table.at(new.kept.cumsum()[last] - 1))
-        windows = timeline.windows(lags["order"], new.kept)
-        table, rows = with_past(new.table, windows, new.kept), windows[0]
+        windows = timeline.windows(steps_back(lags), new.kept)
+        table, rows = with_past(new.table, windows, new.kept, lags), windows[0]
     whole = ~np.any([blanks_of(c) for c in table.columns if c.name in past], axis=0)
     if not whole.any():
         raise InputError("every row has a blank in its past")

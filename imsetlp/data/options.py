@@ -37,6 +37,7 @@ class ReadingOptions(TypedDict, total=False):
     lags: int | None
     time: str | int | None
     series: str | int | None
+    difference: Names | None
     sample_size: int | None
     delimiter: str | None
     decimal: Literal[".", ","] | None
@@ -65,6 +66,7 @@ class Settings(TypedDict, total=False):
     lags: int
     time: str
     series: str
+    difference: list[str]
     sample_size: int
     delimiter: str
     decimal: str
@@ -182,6 +184,7 @@ _FORMS: dict[str, tuple[Callable[[Any], object], str]] = {
     "lags": (_at_least(1), "a number of steps back in time, at least 1"),
     "time": (_text, "a column name"),
     "series": (_text, "a column name"),
+    "difference": (_texts, "column names"),
     "sample_size": (_at_least(2), "the number of rows behind a matrix, at least 2"),
     "delimiter": (_delimiter, "one character, or comma, semicolon, tab or space"),
     "decimal": (_one_of(".", ","), "'.' or ','"),

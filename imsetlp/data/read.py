@@ -18,7 +18,7 @@ from imsetlp.data.cleaning import (
 )
 from imsetlp.data.doubts import Doubt, DoubtError, doubt, refusal, settled
 from imsetlp.data.experiments import Experiments
-from imsetlp.data.kinds import OFFER_OF_LAGS, are_codes, are_dates, no_variable
+from imsetlp.data.kinds import OFFER_OF_LAGS, are_codes, no_variable
 from imsetlp.data.labels import listed, quoted
 from imsetlp.data.options import Accepts, ReadingOptions, Settings, checked
 from imsetlp.data.selection import (
@@ -34,6 +34,7 @@ from imsetlp.data.selection import (
 from imsetlp.data.series import as_series
 from imsetlp.data.sources import Source
 from imsetlp.data.table import Column, ContinuousColumn, DiscreteColumn, Table
+from imsetlp.data.timeline import time_and_series
 from imsetlp.data.variables import Coder, Rulings, kind_of
 from imsetlp.errors import InputError
 from imsetlp.names import in_order
@@ -140,7 +141,7 @@ def _table_of(
     decimal = settings.get("decimal") or sheet.format.get("decimal")
     weights_name, weights = weights_of(found, settings, decimal)
     set_in = column_for("interventions", found, settings)
-    time, series = _time_and_series(found, settings)
+    time, series = time_and_series(found, settings, decimal)
     others = {weights_name, *(cells.name for cells in (set_in, time, series) if cells)}
 
     columns = selected(found, settings, *others)
@@ -194,25 +195,8 @@ def _table_of(
     coded = tuple(column for column, _ in variables)
     table = Table(coded, rows, weights, source, reading, experiments)
     if "lags" in settings:
-        return as_series(table, kept, settings["lags"], time, series, decimal)
+        return as_series(table, kept, settings, time, series, decimal)
     return table
-
-
-def _time_and_series(found: list[Cells], settings: Settings) -> tuple[Cells | None, Cells | None]:
-    """The columns that place the rows. The time is by default the one that holds dates."""
-    time, series = (column_for(option, found, settings) for option in ("time", "series"))
-    if "lags" not in settings:
-        if time or series:
-            raise InputError("--time and --series (time=, series=) need --lags, such as --lags 1")
-    elif time is None:
-        dated = [
-            cells for cells in selected(found, settings) if cells is not series and are_dates(cells)
-        ]
-        if len(dated) > 1:
-            names = quoted([cells.name for cells in dated])
-            raise InputError(f"the columns {names} hold dates; name one with --time (time=)")
-        time = dated[0] if dated else None
-    return time, series
 
 
 def _is_tick(column: Column, blanks: dict[str, int]) -> bool:

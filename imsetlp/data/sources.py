@@ -19,6 +19,7 @@ from imsetlp.data.labels import label_of, quoted
 from imsetlp.data.matrices import rows_or_matrix, tetrad_matrix
 from imsetlp.data.options import Settings
 from imsetlp.data.table import check_columns
+from imsetlp.data.timeline import UNNAMED_INDEX, with_times_of_index
 from imsetlp.errors import InputError
 
 _FORMAT_OPTIONS = {"delimiter", "encoding", "sheet", "header"}
@@ -86,7 +87,7 @@ class Source:
         """The sheet of any source but delimited text."""
         if self._path is None:
             _allow(settings, "a table in memory")
-            return _in_memory(self._data, settings.get("weights"))
+            return _in_memory(self._data, settings)
         kind = extension(self._path)
         if kind in _WORKBOOKS:
             _allow(settings, "a workbook", "sheet", "header")
@@ -127,15 +128,16 @@ def _allow(settings: Settings, source: str, *allowed: str) -> None:
         raise InputError(f"--{unfit[0]} ({unfit[0]}=) does not apply to {source}")
 
 
-def _in_memory(data: Any, weights: object) -> Sheet:
+def _in_memory(data: Any, settings: Settings) -> Sheet:
     import pandas as pd
 
     if isinstance(data, pd.DataFrame):
+        weights = settings.get("weights")
         if isinstance(weights, pd.Series) and not data.index.equals(weights.index):
             raise InputError(
                 "the index of weights= is not that of the rows; reindex it, or pass an array"
             )
-        return programs.frame_sheet(data)
+        return programs.frame_sheet(with_times_of_index(data, settings))
     try:
         if hasattr(data, "to_arrow") and hasattr(data, "columns"):
             return _arrow_sheet(data.to_arrow())
@@ -176,7 +178,7 @@ def _read_arrow_file(content: bytes, kind: str) -> Sheet:
 
 
 def _arrow_sheet(table: Any) -> Sheet:
-    """An index that pandas stored is a column if it has a name."""
+    """An index that pandas stored is a column if it has a name. One of dates can order a series."""
     check_columns(table.num_columns)
     if not table.num_rows:
         return Sheet([])
@@ -188,6 +190,8 @@ def _arrow_sheet(table: Any) -> Sheet:
     for name, column in zip(table.column_names, table.columns, strict=True):
         record = records.get(name, {"name": name})
         if record["name"] is None:
+            if record["pandas_type"].startswith("datetime") and len(column.unique()) == len(column):
+                columns.append(arrow_cells(UNNAMED_INDEX, column))
             continue
         cells = arrow_cells(label_of(record["name"]), column)
         # Parquet keeps the categories of text, but of other types only their number.

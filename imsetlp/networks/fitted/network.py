@@ -25,6 +25,7 @@ from imsetlp.interop.graphs import saved_open_edges
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.orienting import members_by_parents
 from imsetlp.knowledge.statements import Knowledge
+from imsetlp.names import in_order
 from imsetlp.networks.fitted import dynamic
 from imsetlp.networks.fitted.dirichlet import DirichletTable, SparseTable
 from imsetlp.networks.fitted.families import Families, Family, family_of, from_version_1, record_of
@@ -37,7 +38,7 @@ from imsetlp.networks.fixed import DiscreteNetwork, GaussianNetwork
 from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, write_network
 from imsetlp.networks.fixed.gaussian import INTERCEPT
 from imsetlp.networks.inference.answers import Answer, Value
-from imsetlp.networks.inference.asking import Askable
+from imsetlp.networks.inference.asking import Askable, Settings
 from imsetlp.networks.inference.conditioning import Model
 from imsetlp.networks.inference.drawing import generator
 from imsetlp.networks.inference.elimination import check_cells
@@ -125,8 +126,8 @@ class FittedNetwork(Predictor, Askable):
         else:
             for name in self.dag.topological_order:
                 columns[name] = self.families[name].draw(columns, rows, random)
-        drawn = (name for name in self.names if name in columns)
-        return pd.DataFrame({name: self._values(name, columns[name]) for name in drawn}, copy=False)
+        values = {name: self._values(name, columns[name]) for name in in_order(columns)}
+        return pd.DataFrame(values, copy=False)
 
     def forecast(
         self,
@@ -140,9 +141,10 @@ class FittedNetwork(Predictor, Askable):
         """The steps that follow a series, for a network that was learnt with `lags`.
 
         For each step, a measurement has a mean and an equal-tailed interval, and a category has
-        the probability of each state. They come from paths drawn at the fitted parameters.
+        the probability of each state. The intervals allow for the doubt about the parameters.
         """
-        return dynamic.forecast(self, history, steps, _tails(level), seed, reading)
+        posterior = self._posterior(self.names, seed)
+        return dynamic.forecast(self, posterior, history, steps, _tails(level), seed, reading)
 
     def log_of_each(self, rows: Rows) -> Floats:
         logs = log_evidence(self.families, self.states, rows)
@@ -260,6 +262,19 @@ class FittedNetwork(Predictor, Askable):
         super()._check_question(targets, given, do)
         if self._past:
             dynamic.check_past_is_given(self, targets, given, do)
+
+    def _held_for_an_effect(self, of: str, on: str) -> Settings:
+        """Where all is linear, the past changes no effect, and any value will do for it.
+
+        But a past cause may act through other past variables, which the user must choose to hold.
+        """
+        past = past_of(self.reading)
+        name, lag = past.get(of, (of, 0))
+        acts_at_once = self.dag.children[name] or any(name in edge for edge in self.open_edges)
+        if self.states or lag > 1 or (lag and acts_at_once):
+            return {}
+        families = cast(Mapping[str, Regressions], self.families)
+        return {own: float(families[own].intercepts[0]) for own in past if own not in (of, on)}
 
     def _usual(self, name: str, seed: int) -> Answer:
         """A present variable is spread as its last value is, which depends on nothing."""

@@ -95,6 +95,7 @@ class Answering(ABC):
             seed: As for `query`.
         """
         of, on, seen = self._variable(of), self._variable(on), self._settings("given", given)
+        seen = {**self._held_for_an_effect(of, on), **seen}
         self._check_question((on,), seen, [of])
         changes = self._changes(of, start, to, seed)
         settings = [{of: value} for value in (changes[0].start, *(own.to for own in changes))]
@@ -133,6 +134,10 @@ class Answering(ABC):
         if len({*targets, *given, *do}) < len(targets) + len(given) + len(do):
             advice = "; it can be a target, be seen or be set, but only one of these"
             check_distinct("the variable", [*targets, *given, *do], advice)
+
+    def _held_for_an_effect(self, of: str, on: str) -> Settings:
+        """Values that an effect needs to be given, but on which it does not depend."""
+        return {}
 
     def _usual(self, name: str, seed: int) -> Answer:
         """A variable's distribution when nothing is known."""
