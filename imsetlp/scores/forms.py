@@ -80,7 +80,7 @@ class Forms:
         """`arrows[child, parent]` is what the prior adds, or minus infinity if it is forbidden."""
         if self.counted is not None:
             return NeighbourScorer.of_contingency(new_contingency(self.counted), arrows)
-        if isinstance(self.regression, Regression):
+        if self.regression is not None:
             return NeighbourScorer.of_regression(self.regression, arrows)
         return None
 

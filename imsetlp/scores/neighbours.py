@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from imsetlp.runtime.arrays import Floats, Ints, int64
-from imsetlp.runtime.callbacks import Callee
+from imsetlp.runtime.callbacks import Callback, Callee, call
 from imsetlp.runtime.jit import step, summing_step
 from imsetlp.scores.counting.contingency import (
     Contingency,
@@ -28,6 +28,7 @@ from imsetlp.scores.gaussian.regression import (
     SECONDS_A_LOGARITHM,
     SECONDS_A_PRODUCT,
     Regression,
+    Regressions,
     family_score,
 )
 
@@ -67,20 +68,23 @@ class NeighbourScorer:
     It gets the family's score, which is minus infinity for one that is left out.
     """
 
-    def __init__(self, request: Request, callee: Callee) -> None:
-        self.request, self.callee = request, callee
+    def __init__(self, request: Request, callee: Callee, *helpers: Callee) -> None:
+        self.request, self.callee, self._helpers = request, callee, helpers
         self.error: BaseException | None = (
             None  # It cannot pass through a kernel, so it waits here.
         )
 
     @classmethod
-    def of_regression(cls, regression: Regression, arrows: Floats) -> Self:
+    def of_regression(cls, regressions: Regressions, arrows: Floats) -> Self:
         """`arrows[child, parent]` is what the prior adds; minus infinity if it is forbidden."""
-        n, most, request = len(arrows), min(len(arrows), MOST_PARENTS), _new_request(len(arrows))
-        factor, variance = np.empty((most, n)), np.ones((most + 1, n))
-        members, inverse = np.zeros(most + 1, np.int64), np.zeros((most, most))
-        cholesky = _Cholesky(regression, arrows, members, factor, inverse, variance, np.empty(n))
-        return cls(request, Callee.compiled(_by_regression, (request, cholesky)))
+        request = _new_request(len(arrows))
+        if isinstance(regressions, Regression):
+            return cls(request, _regression_callee(regressions, arrows, request))
+        # Children that are scored on the same rows share a factor.
+        distinct = {id(own): own for own in regressions.regressions}
+        callees = {key: _regression_callee(own, arrows, request) for key, own in distinct.items()}
+        callbacks = np.array([callees[id(own)].callback for own in regressions.regressions])
+        return cls(request, Callee.compiled(_by_child, callbacks), *callees.values())
 
     @classmethod
     def of_contingency(cls, table: Contingency, arrows: Floats) -> Self:
@@ -114,6 +118,19 @@ class NeighbourScorer:
 
 def _new_request(n: int) -> Request:
     return Request(np.empty(n, np.int64), np.empty(n), np.zeros(1))
+
+
+def _regression_callee(regression: Regression, arrows: Floats, request: Request) -> Callee:
+    n, most = len(arrows), min(len(arrows), MOST_PARENTS)
+    factor, variance = np.empty((most, n)), np.ones((most + 1, n))
+    members, inverse = np.zeros(most + 1, np.int64), np.zeros((most, most))
+    cholesky = _Cholesky(regression, arrows, members, factor, inverse, variance, np.empty(n))
+    return Callee.compiled(_by_regression, (request, cholesky))
+
+
+def _by_child(state: Any, child: int, size: int) -> float:
+    function, own_state = state[0][child]
+    return float(call(Callback(function, own_state), child, size))
 
 
 @step
