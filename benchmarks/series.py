@@ -1,7 +1,8 @@
 """Lagged links of vector autoregressions, beside tigramite's PCMCI: python -m benchmarks.series.
 
 PCMCI has partial correlations and its own defaults, and both get the true number of lags. Each
-figure is the mean over the seeds. It needs `pip install tigramite`.
+figure is the mean over the seeds. Each method first runs once on every size, which loads its code,
+and those first calls are timed apart. It needs `pip install tigramite`.
 """
 
 import time
@@ -52,19 +53,21 @@ def pcmci(values, lags):
 
 
 def main():
-    print("variables lags rows method precision recall F1 proven seconds")
+    print("variables lags rows method precision recall F1 proven seconds first_call")
     for n, lags, rows in CASES:
         cases = [simulated(n, lags, rows, np.random.default_rng([n, rows, s])) for s in SEEDS]
         for method in (ours, pcmci):
-            figures = []
+            figures, start = [], time.perf_counter()
+            method(cases[0][0], lags)
+            first = time.perf_counter() - start
             for values, truth in cases:
                 start = time.perf_counter()
                 found, proven = method(values, lags)
                 right, seconds = len(found & truth), time.perf_counter() - start
                 sizes = max(1, len(found)), len(truth), (len(found) + len(truth)) / 2
                 figures.append([*(right / size for size in sizes), proven, seconds])
-            means = (f"{mean:.2f}" for mean in np.mean(figures, axis=0))
-            print(n, lags, rows, method.__name__, *means, flush=True)
+            means = (f"{mean:.3f}" for mean in np.mean(figures, axis=0))
+            print(n, lags, rows, method.__name__, *means, f"{first:.2f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from imsetlp.data import read_table
 from imsetlp.errors import InputError
 from imsetlp.problem import pose
 from imsetlp.runtime.watch import Watch
+from imsetlp.solvers.best_network import BestNetwork, Demands
+from imsetlp.solvers.optimum import Optimum
 from tests.enumeration import all_dags, named, subsets
 
 
@@ -142,8 +144,6 @@ def test_the_optimum_and_the_runners_up_agree_with_enumeration(discrete):
 
 @pytest.mark.parametrize("score", [None, "bic"])
 def test_pricing_and_local_search_score_given_the_past(score, monkeypatch):
-    from imsetlp.solvers.best_network import BestNetwork
-
     frame = process(200)
     exact = imsetlp.learn(frame, lags=2, score=score)
     assert imsetlp.learn(
@@ -154,6 +154,17 @@ def test_pricing_and_local_search_score_given_the_past(score, monkeypatch):
     priced = imsetlp.learn(frame, lags=2, score=score)
     assert priced.status == "optimal"
     assert priced.bound == pytest.approx(exact.score)
+
+
+def test_a_series_of_twenty_columns_is_priced_and_agrees_with_all_sets():
+    parts = [process(150, seed).drop(columns="day").add_suffix(str(seed)) for seed in range(4)]
+    frame = pd.concat(parts, axis=1).iloc[:, :10]
+    problem, watch = pose(frame, None, "auto", Watch(), lags=1), Watch()
+    search = BestNetwork(problem, Optimum(problem.search_constraints, watch), Demands(), watch, 50)
+    search.solve(search.score())
+    assert search.priced and search.settled
+    listed = imsetlp.learn(frame, lags=1, top=1)  # Runners-up need every set scored.
+    assert problem.score_of(search.best_dag) == pytest.approx(listed.score)
 
 
 @pytest.fixture(scope="module")

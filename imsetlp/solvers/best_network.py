@@ -25,6 +25,8 @@ from imsetlp.solvers.listing import (
     Listing,
     cheapest_listing,
     check_has_optimum,
+    helping_limit,
+    is_priced_series,
     listing_seconds,
     plain_listing,
     quick_limit,
@@ -182,11 +184,13 @@ class BestNetwork:
             self._order_search.run(seconds)
 
     def _can_price(self, listing: Listing | None) -> bool:
-        problem = self._problem
+        problem, worth = self._problem, SEARCH.worth_pricing_seconds
+        if is_priced_series(problem):
+            worth = SEARCH.worth_pricing_a_series
         return (
             isinstance(problem, TableProblem)
             and self._demands.by_programme is None
-            and (listing is None or listing.seconds > SEARCH.worth_pricing_seconds)
+            and (listing is None or listing.seconds > worth)
             and (len(problem.names) <= SEARCH.most_to_price or not (listing or problem.budgeted))
             and problem.forms.regression is not None
         )
@@ -203,7 +207,7 @@ class BestNetwork:
         if self._order_search is None or (start := self.best_dag) is None or self._watch.stopped:
             return None
         assert isinstance(self._problem, TableProblem)
-        small = self.within_limit(quick_limit(self._problem, self._watch))
+        small = self.within_limit(helping_limit(self._problem, self._watch))
         if (families := small.families(self._constraints, 0.0, 0.0)) is None:
             return None
         known = self._met(), smallest(families, _MOST_SMALL)

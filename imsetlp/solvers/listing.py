@@ -12,6 +12,7 @@ from imsetlp.problem import Problem, TableProblem
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.candidates import BoundedCandidates, Candidates
 from imsetlp.scores.columns import are_discrete
+from imsetlp.scores.conditioning import are_past
 from imsetlp.scores.families import LocalScores
 from imsetlp.scores.likelihood import PenalisedLikelihood
 from imsetlp.scores.parent_limit import check_scores_fit, scores_fit, scoring_seconds
@@ -78,14 +79,30 @@ def listed_families(problem: Problem, watch: Watch) -> LocalScores | None:
     return listing.candidates().local_scores(problem.search_constraints)
 
 
-def quick_limit(problem: Problem, watch: Watch) -> int:
+def quick_limit(problem: Problem, watch: Watch, seconds: float = LISTING.quick_seconds) -> int:
     """The highest parent limit up to which all families are quickly scored. It may be 0."""
     limit = 0
     while limit < problem.max_parents:
-        if listing_seconds(problem, limit + 1, watch) > LISTING.quick_seconds:
+        if listing_seconds(problem, limit + 1, watch) > seconds:
             break
         limit += 1
     return limit
+
+
+def helping_limit(problem: Problem, watch: Watch) -> int:
+    """Up to which families are listed merely to help the search over orders, and pricing."""
+    if is_priced_series(problem):
+        return max(1, quick_limit(problem, watch, LISTING.seconds_to_help_a_series))
+    return quick_limit(problem, watch)
+
+
+def is_priced_series(problem: Problem) -> bool:
+    """Arrows from the past lie on no cycle, so pricing closes in a few rounds."""
+    return (
+        isinstance(problem, TableProblem)
+        and bool(are_past(problem.table).any())
+        and problem.forms.regression is not None
+    )
 
 
 def check_has_optimum(problem: Problem) -> None:

@@ -12,6 +12,8 @@ class ListingTuning(NamedTuple):
 
     # A listing as quick as this is simply done: loading the other kernels would take as long.
     quick_seconds: float = 0.5
+    # Pricing a time series takes about a tenth of a second, so a list that helps it must take less.
+    seconds_to_help_a_series: float = 0.02
     # The bounded walk starts by scoring sets of up to this size, so it can save nothing there.
     few_parents: int = 3
     # Scoring every set of 24 columns takes up to about half a minute.
@@ -46,6 +48,7 @@ class SearchTuning(NamedTuple):
     seconds_a_pair: float = 2e-4
     # Below this, scoring every set is quicker than compiling the pricing.
     worth_pricing_seconds: float = 3.0
+    worth_pricing_a_series: float = 0.3
     # For scoring the families under one parent limit, and again for solving over them.
     share_for_a_limit: float = 0.2
     # Under a limit with more families than this for each second of the budget, solving seldom ends.

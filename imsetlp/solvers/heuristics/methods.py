@@ -18,7 +18,7 @@ from imsetlp.solvers.heuristics.climbing import RESTARTS, climb, hill_climbing, 
 from imsetlp.solvers.heuristics.equivalence import equivalence_search
 from imsetlp.solvers.heuristics.landscape import Best, Landscape, Network
 from imsetlp.solvers.heuristics.moves import Walk
-from imsetlp.solvers.listing import listed_families, listing_seconds, quick_limit
+from imsetlp.solvers.listing import helping_limit, listed_families, listing_seconds
 from imsetlp.solvers.tuning import SEARCH
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def order_search(
     """`candidates` gives the families up to a parent limit."""
     from imsetlp.solvers.heuristics.order_search import OrderSearch
 
-    limit = quick_limit(problem, land.watch)
+    limit = helping_limit(problem, land.watch)
     small, seconds = lambda: candidates(limit), listing_seconds(problem, limit, land.watch)
     scorer = _neighbour_scorer(problem, land) if isinstance(problem, TableProblem) else None
     return OrderSearch(land, best, scorer, small, seconds, random, budget)
