@@ -1,17 +1,16 @@
 """Time each way to ask a network something, through Python and through the command.
 
-python -m benchmarks.questions [--repeats K] [--size VARIABLES ROWS]...
+python -m benchmarks.questions [--size VARIABLES ROWS]...
 
 The inputs are generated and saved as CSV, which both ways read. In Python, `query`, `effect`,
-`predict` and `forecast` have their network loaded already. Each time is in seconds, and is the best
-of the repeats. One run on a tiny input comes first, and loads or compiles what the jobs need.
+`predict` and `forecast` have their network loaded already. Each time is in seconds, and is the median
+of three runs. One run on a tiny input comes first, and loads or compiles what the jobs need.
 """
 
 import argparse
 import subprocess
 import sys
 import tempfile
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 import imsetlp
+from benchmarks.timing import median_time
 
 SIZES = [(5, 500), (20, 50_000)]
 TINY = 3, 100
@@ -106,18 +106,17 @@ def jobs(variables: int, rows: int, folder: Path) -> list[Job]:
     ]
 
 
-def seconds(job: Job, repeats: int) -> dict[str, float]:
+def seconds(job: Job) -> dict[str, float]:
     def by_command() -> None:
         command = [sys.executable, "-m", "imsetlp", *job.arguments]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
     ways = {"Python": job.call, "command": by_command}
-    return {way: min(timeit.repeat(run, number=1, repeat=repeats)) for way, run in ways.items()}
+    return {way: median_time(run).seconds for way, run in ways.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--size", type=int, nargs=2, action="append", metavar=("VARIABLES", "ROWS"))
     options, records = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as folder:
@@ -126,7 +125,7 @@ def main() -> None:
         for variables, rows in options.size or SIZES:
             size = {"variables": variables, "rows": rows}
             for job in jobs(variables, rows, Path(folder)):
-                records.append({"job": job.name, **size, **seconds(job, options.repeats)})
+                records.append({"job": job.name, **size, **seconds(job)})
     print(pd.DataFrame(records).to_string(index=False, float_format="{:.3f}".format))
 
 

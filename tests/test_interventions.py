@@ -144,6 +144,16 @@ def test_pricing_gives_each_child_its_own_rows(score):
     assert problem.forms.counted is None
 
 
+@pytest.mark.parametrize("score", ["bic", "bge"])
+def test_the_compiled_search_over_orders_gives_each_child_its_own_rows(score):
+    frame, options = random_case(2)[0], {"interventions": "set", "score": score}
+    problem = pose(frame, score, None, Watch(), interventions="set")
+    assert problem.forms.neighbour_scorer(problem.arrow_scores) is not None
+    found = imsetlp.learn(frame, method="order", effort=0.01, **options)
+    assert found.score == pytest.approx(problem.score_of(found.dag))
+    assert found.score == pytest.approx(imsetlp.learn(frame, **options).score)
+
+
 @pytest.fixture(scope="module")
 def chain():
     parents = {"a": [], "b": ["a"], "c": ["b"]}
