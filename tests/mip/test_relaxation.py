@@ -9,7 +9,17 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from imsetlp import Imset, InputError, data_vector, evaluate, learn, relax, separate, standard_imset
+from imsetlp import (
+    Imset,
+    InputError,
+    data_vector,
+    evaluate,
+    export,
+    learn,
+    relax,
+    separate,
+    standard_imset,
+)
 from imsetlp.imsets import (
     all_standard_imsets,
     cluster_rows,
@@ -20,6 +30,7 @@ from imsetlp.imsets import (
     specific_rows,
 )
 from imsetlp.mip import separation
+from imsetlp.scores.jkl import read_jkl
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
 from tests.enumeration import all_dags
 from tests.problems import random_table
@@ -76,6 +87,18 @@ def test_bounds_are_those_of_the_listed_rows(seed, n, specific, monkeypatch):
         assert separate(found["standard"].u, cuts) == []
     closure = listed_bound(frame, specific[n], structural=True)
     assert relax(frame, cuts="rank", score="bdeu").bound == pytest.approx(closure, abs=1e-5)
+
+
+def test_the_cluster_bound_survives_the_dropping_of_slack_rows(tmp_path):
+    export(random_table(2, 9, rows=2000), path := tmp_path / "scores.jkl", max_parents=3)
+    families = read_jkl(path).families
+    child, parents = 1 << families.child.astype(int), families.parent_masks().astype(int)
+    clusters = np.arange(1, 2**9)[:, None]
+    # Some member of each cluster has no parent in it.
+    sources = (child & clusters > 0) & (parents & clusters == 0)
+    own = child == 1 << np.arange(9)[:, None]
+    listed = linprog(-families.score, -1.0 * sources, -np.ones(len(sources)), own, np.ones(9))
+    assert relax(path).bound == pytest.approx(-listed.fun, abs=1e-5)
 
 
 def test_on_more_variables_the_bounds_still_close_in_on_the_optimum():

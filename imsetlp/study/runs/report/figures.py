@@ -136,10 +136,11 @@ def _solver_styles(methods: list[str]) -> Styles:
 
 
 def _legend_columns(figure: Figure, styles: Styles) -> int:
-    """As many as fit the figure's width."""
-    longest = min(_LEGEND_WIDTH, max(map(len, styles)))
-    fitting = int(figure.get_figwidth() / (_INCHES_A_HANDLE + _INCHES_A_LETTER * longest))
-    return min(fitting, len(styles))
+    """One row if it fits the figure's width, and otherwise as many columns as do."""
+    widths = [_INCHES_A_HANDLE + _INCHES_A_LETTER * min(_LEGEND_WIDTH, len(n)) for n in styles]
+    if sum(widths) <= figure.get_figwidth():
+        return len(styles)
+    return int(figure.get_figwidth() / max(widths))
 
 
 def _add_legend(figure: Figure, styles: Styles, place: Any, columns: int) -> None:
