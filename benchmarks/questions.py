@@ -3,8 +3,8 @@
 python -m benchmarks.questions [--size VARIABLES ROWS]...
 
 The inputs are generated and saved as CSV, which both ways read. In Python, `query`, `effect`,
-`predict` and `forecast` have their network loaded already. Each time is in seconds, and is the median
-of three runs. One run on a tiny input comes first, and loads or compiles what the jobs need.
+`predict` and `forecast` have their network loaded already. Each time is in seconds, and is the
+median of three runs. One run on a tiny input comes first, and loads or compiles what the jobs need.
 """
 
 import argparse

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self, Unpack, cast
 
@@ -75,7 +76,7 @@ class FittedNetwork(Predictor, Askable):
     def parents(self) -> Mapping[str, tuple[str, ...]]:
         return self.dag.parents
 
-    @property
+    @cached_property
     def _past(self) -> Families:
         """Of a dynamic network, the families of the variables on which it is conditional."""
         return {name: self.families[name] for name in past_of(self.reading)}
@@ -143,7 +144,7 @@ class FittedNetwork(Predictor, Askable):
         For each step, a measurement has a mean and an equal-tailed interval, and a category has
         the probability of each state. The intervals allow for the doubt about the parameters.
         """
-        posterior = self._posterior(self.names, seed)
+        posterior = self._posterior(self.names, (), seed)
         return dynamic.forecast(self, posterior, history, steps, _tails(level), seed, reading)
 
     def log_of_each(self, rows: Rows) -> Floats:
@@ -270,7 +271,7 @@ class FittedNetwork(Predictor, Askable):
         """
         past = past_of(self.reading)
         name, lag = past.get(of, (of, 0))
-        acts_at_once = self.dag.children[name] or any(name in edge for edge in self.open_edges)
+        acts_at_once = self.dag.children[name] or self._has_open_edge([name])
         if self.states or lag > 1 or (lag and acts_at_once):
             return {}
         families = cast(Mapping[str, Regressions], self.families)
@@ -281,7 +282,7 @@ class FittedNetwork(Predictor, Askable):
         before = lagged_name(name, 1)
         return super()._usual(before if before in self._past else name, seed)
 
-    def _posterior(self, names: Collection[str], seed: int) -> Posterior:
+    def _posterior(self, names: Collection[str], do: Collection[str], seed: int) -> Posterior:
         def draws(count: int) -> Model:
             def family(name: str) -> Conditional:
                 random = np.random.default_rng([seed, self.names.index(name)])
@@ -289,11 +290,15 @@ class FittedNetwork(Predictor, Askable):
 
             return self._model.with_families(family)
 
-        needed = ancestors(self.parents, {*names}.union(*self.open_edges))
+        turned = self.open_edges if self._has_open_edge(do) else ()
+        needed = ancestors(self.parents, {*names, *do}.union(*turned))
         return Posterior(draws, sum(self.families[name].size for name in needed))
 
+    def _has_open_edge(self, names: Collection[str]) -> bool:
+        return any(end in names for edge in self.open_edges for end in edge)
+
     def _causal_dags(self, names: Sequence[str]) -> list[DAG]:
-        if all(set(edge).isdisjoint(names) for edge in self.open_edges):
+        if not self._has_open_edge(names):
             return [self.dag]
         constraints = Constraints.of(self.knowledge, self.names)
         members = members_by_parents(self.dag, self.open_edges, constraints, names)

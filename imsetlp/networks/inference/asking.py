@@ -208,8 +208,10 @@ class Askable(Answering):
     def _model(self) -> Model:
         return Model(self.dag, self.states, self._family)
 
-    def _posterior(self, names: Collection[str], seed: int) -> Posterior | None:
-        """The doubt about the parameters, for a question about the named variables."""
+    def _posterior(
+        self, names: Collection[str], do: Collection[str], seed: int
+    ) -> Posterior | None:
+        """The doubt about the parameters, for a question about some variables under `do`."""
         return None
 
     def _causal_dags(self, names: Sequence[str]) -> list[DAG]:
@@ -239,7 +241,7 @@ class Askable(Answering):
         if level is not None and not 0 < check_number("level", level) < 1:
             raise InputError(f"level must lie between 0 and 1, not {level!r}")
         seed, names = check_whole("seed", seed, least=0), list(settings[0])
-        posterior = self._posterior([*targets, *given, *names], seed) if level else None
+        posterior = self._posterior([*targets, *given], names, seed) if level else None
         if posterior:
             posterior = posterior._replace(draws=cache(posterior.draws))
         model, findings = self._model, []
