@@ -16,7 +16,15 @@ from imsetlp.graphs import DAG
 from imsetlp.interop.graphs import GraphSource, read_graph
 from imsetlp.interop.tables import with_isolated
 from imsetlp.mip import FormulationName
-from imsetlp.problem import KnowledgeSource, ListedProblem, Problem, TableProblem, pose, read
+from imsetlp.problem import (
+    KnowledgeSource,
+    ListedProblem,
+    Problem,
+    Scored,
+    TableProblem,
+    pose,
+    read,
+)
 from imsetlp.report.claims import LISTED_SETS, proof_of
 from imsetlp.request import Request
 from imsetlp.result import Result
@@ -34,6 +42,7 @@ from imsetlp.solvers.warming import warming
 if TYPE_CHECKING:
     from imsetlp.certificates.certifier import Certifier
     from imsetlp.networks.fitted.structural_em import Completion
+    from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
 _MOST_HISTORY = 200
 
@@ -109,22 +118,37 @@ def learn(
 
     with watch.phase("reading"):
         source = read(data, score, watch.threads, blanks=True, **reading)
+    return answer(source, score, limit, knowledge, request, watch, start, progress)[0]
+
+
+def answer(
+    source: Table | Scored,
+    score: Score,
+    limit: ParentLimit,
+    knowledge: KnowledgeSource,
+    request: Request,
+    watch: Watch,
+    start: GraphSource | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    cuts: "Cuts | None" = None,
+) -> "tuple[Result, Cuts | None]":
+    """`learn`, once the data are read. The cuts of one run can start another on its variables."""
     completion = None
     if isinstance(source, Table) and source.blanks:
         _check_before_filling(source, score, limit, knowledge, start, request, watch)
-        seconds = _budget(request, watch)
+        seconds, seed = _budget(request, watch), request.seed
         completion = fill_blanks(source, score, limit, knowledge, watch, seconds, seed, progress)
         problem: Problem = TableProblem(*completion[:2], limit, knowledge, watch)
     else:
         problem = pose(source, score, limit, watch, knowledge)
 
-    run = _Run(problem, request, watch, _start_in(start, problem), completion)
+    run = _Run(problem, request, watch, _start_in(start, problem), completion, cuts)
     if request.heuristic:
         found = watch.run(run.heuristically, progress, run.found)
     else:
         with warming(len(problem.names), watch.threads):
             found = watch.run(run.exactly, progress, run.found)
-    return run.result(found, source if isinstance(source, Table) else None)
+    return run.result(found, source if isinstance(source, Table) else None), run.cuts
 
 
 class _Run:
@@ -137,6 +161,7 @@ class _Run:
         watch: Watch,
         start: DAG | None,
         completion: "Completion | None",
+        cuts: "Cuts | None",
     ) -> None:
         self._problem, self._request, self._watch = problem, request, watch
         self._completion, self._seconds = completion, _budget(request, watch)
@@ -144,8 +169,13 @@ class _Run:
         self._further = FurtherAnswers(problem, request, watch)
         self._certifier = _certifier(problem, request, watch)
         self._search: BestNetwork | None = None
+        self._first_cuts = cuts
         self.found = self._optimum.found
         self._starts = [dag for dag in (start, completion and completion.dag) if dag]
+
+    @property
+    def cuts(self) -> "Cuts | None":
+        return self._optimum.cuts
 
     def exactly(self) -> Found:
         """Score the families, solve over them, and work out the further answers."""
@@ -220,7 +250,8 @@ class _Run:
             programme = request.formulation, request.solver
             by_programme = prover(self._problem, *programme, request.gap, self._watch)
         reuses = bool(request.follow_ups)
-        return Demands(request.exact_method, request.gap, request.seed, by_programme, reuses)
+        how = request.exact_method, request.gap, request.seed
+        return Demands(*how, by_programme, reuses, self._first_cuts)
 
     def _offer(self, *dags: DAG) -> None:
         for dag in dags:

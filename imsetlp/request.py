@@ -19,19 +19,19 @@ _FOLLOW_UPS = ("knowledge_cost", "top", "within", "margins", "posterior")
 class Request:
     """The settings of `learn` that do not belong to the question. They are checked at once."""
 
-    gap: float
-    effort: float
-    method: Method | Heuristic
-    formulation: FormulationName | None
-    solver: str | None
-    seed: int
-    restarts: int | None
-    knowledge_cost: bool
-    top: int | None
-    within: float | None
-    margins: bool
-    posterior: bool | Literal["sample"]
-    certificate: Path | None
+    gap: float = 0.0
+    effort: float = 1.0
+    method: Method | Heuristic = "auto"
+    formulation: FormulationName | None = None
+    solver: str | None = None
+    seed: int = 0
+    restarts: int | None = None
+    knowledge_cost: bool = False
+    top: int | None = None
+    within: float | None = None
+    margins: bool = False
+    posterior: bool | Literal["sample"] = False
+    certificate: Path | None = None
 
     def __post_init__(self) -> None:
         self.gap = check_number("gap", self.gap, least=0)

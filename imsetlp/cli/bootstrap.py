@@ -31,6 +31,11 @@ from imsetlp.cli.reading import reading_options
     metavar="P",
     help="Average the edges of more than this share of resamples.  [default: 0.5]",
 )
+@click.option(
+    "--replacement",
+    is_flag=True,
+    help="Draw as many rows as there are, with replacement, and not 63% of them without.",
+)
 @max_parents_option
 @click.option("--time-limit", type=float, metavar="S", help="Seconds for each resample.")
 @click.option("--threads", type=int, metavar="T", help="For each resample.  [default: 1]")

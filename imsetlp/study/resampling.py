@@ -1,5 +1,6 @@
 """Drawing tables: from a network, or from another table whatever the order of its rows."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,9 @@ from imsetlp.scores.columns import weights_of
 
 # Counts are held as floats, which are exact up to here.
 _MOST_CASES = 2**53
+# Of the cases: those that N draws with replacement meet at least once.
+_SHARE_DRAWN = 1 - 1 / math.e
+_MOST_FOR_AN_EXACT_SIZE = 10**9  # numpy's limit for hypergeometric draws
 
 
 class Resampler:
@@ -39,12 +43,23 @@ class Resampler:
         self._rows, self._carried = kept[first], carried[kept[first]]
         self._counts = np.bincount(case, counts[kept]).astype(np.int64)
 
-    def resample(self, random: np.random.Generator) -> Table:
-        """As many cases again, drawn with replacement, and with the same weight in all."""
-        size = int(self._counts.sum())
-        weights = random.multinomial(size, self._counts / size) * self._carried
+    def resample(self, random: np.random.Generator, replacement: bool = False) -> Table:
+        """With `replacement`, as many cases again. Otherwise as many as that would draw at all.
+
+        A criterion takes a case that is drawn twice for two that agree, which is evidence of
+        dependence. With no parent limit, that joins most pairs of independent columns.
+        """
+        cases = int(self._counts.sum())
+        size = cases if replacement else math.ceil(_SHARE_DRAWN * cases)
+        if replacement:
+            drawn = random.multinomial(size, self._counts / cases)
+        elif cases < _MOST_FOR_AN_EXACT_SIZE:
+            drawn = random.multivariate_hypergeometric(self._counts, size)
+        else:
+            drawn = random.binomial(self._counts, _SHARE_DRAWN)
+        weights = drawn * self._carried
         if self._fractional:
-            weights *= self._total / weights.sum()
+            weights *= self._total * (size / cases) / weights.sum()
         return _at(self._table, self._rows[weights > 0], weights[weights > 0])
 
     def subsample(self, size: int, random: np.random.Generator) -> Table:

@@ -36,6 +36,7 @@ class Resample(NamedTuple):
 
     graph: EssentialGraph
     status: str
+    proved_limit: int | None = None  # as `Proof.max_parents`
 
 
 class EdgeFrequencies(ABC):
@@ -113,6 +114,8 @@ class Bootstrap(EdgeFrequencies):
     The averaged network has the edges of more than the share `threshold` of the resamples.
     `dataclasses.replace(it, threshold=0.8)` averages anew, with no learning. `numbers` says which
     of the `requested` resamples these are, which is all of them unless the run was interrupted.
+    For a resample that is not optimal, `proved_limits` has the parent limit within which no network
+    scores more, if one is known.
     """
 
     result: Result
@@ -124,6 +127,7 @@ class Bootstrap(EdgeFrequencies):
     requested: int
     settings: JsonObject
     data_digest: str
+    proved_limits: tuple[int | None, ...]
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -134,7 +138,7 @@ class Bootstrap(EdgeFrequencies):
         found = average(names, [t for t in counted if t.total / len(self.graphs) > self.threshold])
         parts = ("arrows", "edges", "left_out")
         breach = Constraints.of(self.result.knowledge, names).breach(found.dag)
-        learnt = zip(self.numbers, self.statuses, self.graphs, strict=True)
+        learnt = zip(self.numbers, self.statuses, self.proved_limits, self.graphs, strict=True)
         return {
             **BOOTSTRAP.header(),
             "resamples": len(self.graphs),
@@ -153,7 +157,10 @@ class Bootstrap(EdgeFrequencies):
             "settings": self.settings,
             "data": self.result.data,
             "data_digest": self.data_digest,
-            "learnt": [{"number": k, "status": s, **_encoded(graph)} for k, s, graph in learnt],
+            "learnt": [
+                {"number": number, "status": status, "proved_limit": limit, **_encoded(graph)}
+                for number, status, limit, graph in learnt
+            ],
         }
 
     def _edge_records(self, counted: Iterable[Tally]) -> list[JsonObject]:
@@ -198,7 +205,9 @@ def resamples_in(record: JsonObject) -> dict[int, Resample]:
     """The finished resamples by their numbers. Files from before 0.4 hold none."""
     names = tuple(record["parents"])
     return {
-        int(entry["number"]): Resample(_decoded(entry, names), str(entry["status"]))
+        int(entry["number"]): Resample(
+            _decoded(entry, names), str(entry["status"]), entry.get("proved_limit")
+        )
         for entry in record.get("learnt", ())
     }
 

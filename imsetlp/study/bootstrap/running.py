@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,13 +10,15 @@ import numpy as np
 from imsetlp.blanks import fill_blanks
 from imsetlp.data import ReadingOptions, Table
 from imsetlp.errors import InputError, check_whole, located
-from imsetlp.learn import learn
+from imsetlp.learn import answer
 from imsetlp.problem import KnowledgeSource, TableProblem, read
+from imsetlp.request import Request
 from imsetlp.runtime.processes import Task
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.catalogue import Score
 from imsetlp.scores.custom import LocalScore, SetScore
-from imsetlp.scores.parent_limit import ParentLimit
+from imsetlp.scores.parent_limit import ParentLimit, asked_limit
+from imsetlp.study.bootstrap.learning import ResampleLearner
 from imsetlp.study.bootstrap.result import (
     Bootstrap,
     EdgeFrequencies,
@@ -31,9 +32,6 @@ from imsetlp.study.pools import outcomes, pool_for
 from imsetlp.study.pools.packing import Files
 from imsetlp.study.resampling import Resampler
 
-# Resampling moves the network far more than a longer search of one resample would.
-_EFFORT = 0.1
-
 
 def bootstrap(
     data: object,
@@ -41,6 +39,7 @@ def bootstrap(
     resamples: int = 100,
     seed: int = 0,
     threshold: float = 0.5,
+    replacement: bool = False,
     score: Score = None,
     max_parents: ParentLimit = "auto",
     knowledge: KnowledgeSource = None,
@@ -61,6 +60,8 @@ def bootstrap(
     Args:
         seed: The same seed gives the same resamples, wherever they are learnt.
         threshold: The averaged network has the edges of more than this share of the resamples.
+        replacement: Draw as many rows as the table has, with replacement. By default a resample is
+            63% of the rows, each once, because repeated rows look like dependence.
         time_limit: Seconds for each resample. One that reaches it counts with its best network.
         threads: For each resample. By default 1.
         workers: How many local processes. By default, and at most, as many as the cores allow.
@@ -88,23 +89,32 @@ def bootstrap(
     else:
         whole, problem = read_instance(source, score, max_parents, knowledge, "the bootstrap")
         table = problem.table
-    instance = replace(whole, score=problem.criterion)
     if isinstance(problem.criterion, SetScore | LocalScore):
         raise InputError("a score function does not see the rows, so resampling cannot change it")
-    settings = problem_record(problem) | {"time_limit": time_limit}
+    settings = problem_record(problem) | {
+        "time_limit": time_limit,
+        "replacement": bool(replacement),
+    }
     digest, resampler, files = table_digest(table), Resampler(table), Files()
     earlier = {} if resume is None else _resumed(resume, digest, settings | {"seed": seed})
     learnt = {number: resample for number, resample in earlier.items() if number < resamples}
 
-    def task(number: int) -> Task:
-        resample = replace(instance, data=resampler.resample(np.random.default_rng([seed, number])))
-        return Task(files.packed(_learn, resample, {"time_limit": time_limit, "threads": threads}))
+    def drawn(number: int) -> Table:
+        return resampler.resample(np.random.default_rng([seed, number]), replacement)
 
     with place as pool:
-        result = learn(table, **whole.options, time_limit=time_limit)
+        given = asked_limit(max_parents), problem.knowledge
+        result, cuts = answer(table, whole.score, *given, Request(), Watch(time_limit, None))
         if result.status == "interrupted":
             raise KeyboardInterrupt
-        tasks = ((number, task(number)) for number in range(resamples) if number not in learnt)
+        learner = ResampleLearner(problem.criterion, *given, time_limit, threads, cuts)
+        with located("resample 1 failed"):
+            learner = learner.after_trying(drawn(0))
+        tasks = (
+            (number, Task(files.packed(learner.learn, drawn(number))))
+            for number in range(resamples)
+            if number not in learnt
+        )
         try:
             for number, outcome in outcomes(pool, tasks):
                 if outcome.failure:
@@ -116,9 +126,9 @@ def bootstrap(
             if not learnt:
                 raise
     numbers = tuple(sorted(learnt))
-    graphs, statuses = zip(*(learnt[number] for number in numbers), strict=True)
+    graphs, statuses, proved = zip(*(learnt[number] for number in numbers), strict=True)
     return Bootstrap(
-        result, graphs, statuses, seed, threshold, numbers, resamples, settings, digest
+        result, graphs, statuses, seed, threshold, numbers, resamples, settings, digest, proved
     )
 
 
@@ -130,11 +140,6 @@ def _filled_in(
     if watch.reason == "interrupted":
         raise KeyboardInterrupt
     return TableProblem(done.table, done.criterion, max_parents, knowledge)
-
-
-def _learn(resample: Instance, limits: dict[str, Any]) -> Resample:
-    result = learn(resample.data, effort=_EFFORT, **resample.options, **limits)
-    return Resample(result.essential_graph, result.status)
 
 
 def _resumed(

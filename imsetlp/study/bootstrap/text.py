@@ -1,7 +1,7 @@
 """A bootstrap as one screen of text."""
 
 from imsetlp.formats import JsonObject
-from imsetlp.report.words import shown
+from imsetlp.report.words import counted, shown
 from imsetlp.study.instance import networks_allowed
 
 # About one screen of edges is listed, and none that fewer than this share of resamples have.
@@ -39,6 +39,15 @@ def _verdict(record: JsonObject) -> list[str]:
         lines.append("Each resample fills in its own blanks, and one that has any is not proved.")
     elif record["optimal"] < done:
         lines.append("The others are not proved, and count with the best network that was found.")
+        limits = [own.get("proved_limit") for own in record.get("learnt", ())]
+        if limits := [limit for limit in limits if limit is not None]:
+            claim = f"no network with at most {counted(min(limits), 'parent')} scores more"
+            lines.append(f"In {len(limits):,} of them, {claim}.")
+    # Files from before 0.4 do not say, and were all drawn with replacement.
+    if settings.get("replacement", True):
+        lines.append("Rows were drawn with replacement, so chance edges may be frequent.")
+    else:
+        lines.append("Each resample is 63% of the rows, drawn without replacement.")
     if done < record.get("requested", done):
         lines.insert(0, f"It was interrupted after {done:,} of {record['requested']:,} resamples.")
     return lines

@@ -24,25 +24,46 @@ def contents(table):
     return [column.codes.tolist() for column in table.columns], table.weights.tolist()
 
 
-def resample_of(data, seed=0, **reading):
-    return Resampler(read_table(data, **reading)).resample(np.random.default_rng(seed))
+def resample_of(data, seed=0, replacement=False, **reading):
+    return Resampler(read_table(data, **reading)).resample(np.random.default_rng(seed), replacement)
 
 
-def test_counts_resample_as_their_rows_do_in_any_order():
+@pytest.mark.parametrize(("replacement", "cases"), [(False, 127), (True, 200)])
+def test_counts_resample_as_their_rows_do_in_any_order(replacement, cases):
     frame = random_network(3).sample(200, seed=0)
     counted = frame.value_counts().reset_index()
-    expected = contents(resample_of(frame))
-    assert sum(expected[1]) == 200
-    assert contents(resample_of(frame[::-1])) == expected
-    assert contents(resample_of(counted, weights="count")) == expected
-    assert contents(resample_of(frame, seed=1)) != expected
+    expected = contents(resample_of(frame, 0, replacement))
+    assert sum(expected[1]) == cases
+    assert contents(resample_of(frame[::-1], 0, replacement)) == expected
+    assert contents(resample_of(counted, 0, replacement, weights="count")) == expected
+    assert contents(resample_of(frame, 1, replacement)) != expected
 
 
-def test_a_rare_state_is_kept_and_drawn_at_its_rate():
+@pytest.mark.parametrize(("replacement", "missed"), [(False, 18 / 50), (True, 0.98**50)])
+def test_a_rare_state_is_kept_and_drawn_at_its_rate(replacement, missed):
     cases, random = Resampler(read_table({"a": ["x"] * 49 + ["y"]})), np.random.default_rng(0)
-    tables = [cases.resample(random) for _ in range(5000)]
+    tables = [cases.resample(random, replacement) for _ in range(2500)]
     assert {table.columns[0].states for table in tables} == {("x", "y")}
-    assert np.mean([table.rows == 1 for table in tables]) == pytest.approx(0.98**50, abs=0.03)
+    assert np.mean([table.rows == 1 for table in tables]) == pytest.approx(missed, abs=0.03)
+
+
+def test_billions_of_cases_can_be_drawn_from():
+    table = resample_of({"a": ["x", "y"]}, weights=[1e10, 3e10], weighting="counts")
+    assert sorted(table.weights) == pytest.approx([0.632e10, 1.896e10], rel=1e-3)
+
+
+@pytest.mark.parametrize(("shape", "states", "limit"), [((1000, 12), 3, "auto"), ((200, 6), 8, 3)])
+def test_noise_has_no_edges_unless_rows_are_repeated(shape, states, limit):
+    codes = np.random.default_rng(0).integers(states, size=shape)
+    frame = pd.DataFrame(codes).add_prefix("x").map("s{}".format)
+    settings = {"resamples": 6, "max_parents": limit, "workers": 1}
+    found = imsetlp.bootstrap(frame, **settings)
+    assert found.optimal == 6 and found.edges.empty
+    assert "without replacement" in repr(found)
+    with pytest.raises(InputError, match="its replacement was false and is now true"):
+        imsetlp.bootstrap(frame, replacement=True, resume=found, **settings)
+    classical = imsetlp.bootstrap(frame, replacement=True, **settings)
+    assert len(classical.dag.arrows) > 5 and "chance edges" in repr(classical)
 
 
 def test_a_covariance_matrix_has_no_rows_to_resample():
@@ -52,15 +73,14 @@ def test_a_covariance_matrix_has_no_rows_to_resample():
 
 
 def test_rows_carry_fractional_weights():
-    seen = {
-        tuple(
-            resample_of(
-                {"a": ["x", "y", "z"]}, seed, weights=[0.25, 0.75, 0], weighting="counts"
-            ).weights
-        )
-        for seed in range(30)
-    }
-    assert seen == {(1.0,), (0.25, 0.75)}
+    def totals(weights, replacement):
+        reading = {"weights": weights, "weighting": "counts"}
+        data = {"a": ["x", "y", "z"]}
+        return [resample_of(data, seed, replacement, **reading).weights for seed in range(30)]
+
+    assert {*map(tuple, totals([0.25, 0.75, 0], True))} == {(1.0,), (0.25, 0.75)}
+    drawn = {tuple(np.sort(own).round(9)) for own in totals([0.5, 0.5, 2], False)}
+    assert drawn == {(1.0, 1.0), (0.4, 1.6)}
 
 
 def test_frequencies_are_those_of_the_optima_of_the_resamples(tmp_path):
