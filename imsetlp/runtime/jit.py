@@ -4,6 +4,7 @@ Kernels allocate nothing: their callers pass the work space. That turns off refe
 which halves the time to compile and makes calls between small functions free.
 """
 
+import contextlib
 import functools
 import inspect
 import zlib
@@ -12,13 +13,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
-
-# The import tells numba the type of a function pointer, which it otherwise learns on compiling.
-from numba.experimental import function_type  # noqa: F401
 from numba.extending import register_jitable
 
-from imsetlp.runtime.kernel_cache import KernelCache
+from imsetlp.runtime.compiling import COMPILE_CLOCK
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -64,13 +64,54 @@ def _as_step(function: Function, **options: Any) -> Function:
     return cast(Function, register_jitable(**_OPTIONS, **options)(function))
 
 
+class _Compilations(event.Listener):  # type: ignore[misc]
+    def on_start(self, _event: object) -> None:
+        COMPILE_CLOCK.start()
+
+    def on_end(self, _event: object) -> None:
+        COMPILE_CLOCK.stop()
+
+
+event.register("numba:compile", _Compilations())
+
+
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache on disk. If the disk is full or the files are unreadable, kernels compile."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            # numba unpickles the index before it checks its age, so one from another version of
+            # this package may name a class that is gone. A file may also be cut short.
+            self._forget()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            # The index is written first, and must not point to code that was never saved.
+            self._forget()
+
+    def _forget(self) -> None:
+        with contextlib.suppress(OSError):
+            Path(self._cache_file._index_path).unlink()
+
+
 def _cached(compiled: Any) -> Any:
-    compiled._cache = KernelCache(compiled.__wrapped__)
+    # With no writable folder there is no cache, and every run compiles.
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = _OptionalCache(compiled.__wrapped__)
     return compiled
 
 
 def _stamped(function: Function) -> Function:
-    """numba's cache watches one file only, so the others that it needs go into its name."""
+    """Put a digest of all that the function's code depends on into its name.
+
+    numba's cache watches one file only. It also writes its index before the code, so a process
+    killed between the two would leave the index pointing to an older version of the same name.
+    """
     files = set(_SHARED_FILES)
     pending: list[Any] = [function]
     while pending:
@@ -78,8 +119,9 @@ def _stamped(function: Function) -> Function:
             if inspect.isfunction(value) and value.__code__.co_filename in _STEP_FILES - files:
                 files.add(value.__code__.co_filename)
                 pending.append(value)
-    files.discard(function.__code__.co_filename)
-    function.__qualname__ = f"{function.__name__}_{sum(map(_digest, files)):x}"
+    files.add(function.__code__.co_filename)
+    stamp = zlib.crc32(numba.__version__.encode(), sum(map(_digest, files)))
+    function.__qualname__ = f"{function.__name__}_{stamp:x}"
     return function
 
 

@@ -2,6 +2,10 @@
 
 numba's compiler holds a global lock, so a thread would not do. The process works on a small random
 problem, which leaves the kernels in the cache on disk, whichever they are.
+
+Neither process waits for the other. numba replaces each file in one step, so if both compile a
+kernel, either copy will do. That holds for one signature only: two that are saved at once may get
+the same file name. So the practice must keep to kernels that are always called with the same types.
 """
 
 import os

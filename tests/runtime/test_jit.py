@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 
@@ -36,10 +38,13 @@ def test_a_cache_from_another_version_or_cut_short_is_replaced(tmp_path):
     def printed():
         return subprocess.check_output([sys.executable, "job.py"], cwd=tmp_path, text=True).strip()
 
+    (tmp_path / "job.py").write_text(
+        f"{STEP}from boxes import box\n@kernel\ndef answer(box): return box.x\nprint(answer(box))\n"
+    )
     for name in ("Old", "Newer"):
-        (tmp_path / "job.py").write_text(
-            f"{STEP}from collections import namedtuple\n{name} = namedtuple('{name}', 'x')\n"
-            f"@kernel\ndef answer(box): return box.x\nprint(answer({name}(7)))\n"
+        (tmp_path / "boxes.py").write_text(
+            "from collections import namedtuple\n"
+            f"{name} = namedtuple('{name}', 'x')\nbox = {name}(7)\n"
         )
         assert printed() == "7"
     (index,) = tmp_path.glob("__pycache__/job.*.nbi")
@@ -49,37 +54,31 @@ def test_a_cache_from_another_version_or_cut_short_is_replaced(tmp_path):
     assert index.stat().st_size == len(whole)
 
 
-REPORT = "from imsetlp.runtime.compiling import COMPILE_CLOCK\nprint(COMPILE_CLOCK.seconds > 0)\n"
-
-
-def test_a_cached_kernel_loads_without_the_compilers_imports(tmp_path):
-    (tmp_path / "job.py").write_text(
-        f"{STEP}import sys\nfrom imsetlp.runtime.jit import function_pointer\n"
-        "def half(x): return x / 2\n@kernel\ndef answer(f): return f(14.0)\n"
-        "print(answer(function_pointer(half)), 'numba.np.linalg' in sys.modules)\n"
+def test_a_process_killed_while_saving_does_not_revive_older_code(tmp_path):
+    """It dies when the index is in place and the code is not."""
+    dying = (
+        "import os, sys\nreplace = os.replace\n"
+        "def die(old, new): os._exit(0) if new.endswith('.nbc') else replace(old, new)\n"
+        "if sys.argv[1] == 'killed': os.replace = die\n"
     )
-    for expected in ("7.0 True\n", "7.0 False\n"):
-        printed = subprocess.check_output([sys.executable, "job.py"], cwd=tmp_path, text=True)
-        assert printed == expected
+    for value, fate, expected in (("1", "ends", "1"), ("22", "killed", ""), ("22", "ends", "22")):
+        source = f"{dying}{STEP}@kernel\ndef answer(): return {value}\nprint(answer())\n"
+        if value == "1" or fate == "killed":
+            (tmp_path / "job.py").write_text(source)
+        command = [sys.executable, "job.py", fate]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True).strip() == expected
 
 
-def test_a_warm_cache_is_read_where_nothing_can_be_written(tmp_path):
-    """Permissions do not bind the superuser, so the test refuses numba's probe of the folder."""
-    (tmp_path / "job.py").write_text(
-        f"{STEP}import sys, tempfile\ndef refuse(**_): raise PermissionError\n"
-        "if sys.argv[1] == 'read-only': tempfile.TemporaryFile = refuse\n"
-        f"@kernel\ndef answer(): return 7\nassert answer() == 7\n{REPORT}"
-    )
-    for folder, compiles in (("read-only", True), ("writable", True), ("read-only", False)):
-        command = [sys.executable, "job.py", folder]
-        assert subprocess.check_output(command, cwd=tmp_path, text=True) == f"{compiles}\n"
+def test_a_copy_of_the_cache_spares_the_compiling(tmp_path):
+    """The manual's remedy for a container whose image is read-only."""
 
+    def compiles(cache):
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        return int(subprocess.check_output([sys.executable, tmp_path / "job.py"], env=settings))
 
-def test_two_processes_compile_a_kernel_once_between_them(tmp_path):
     (tmp_path / "job.py").write_text(
         f"{STEP}@kernel\ndef answer(): return 7\nassert answer() == 7\n"
         "print(sum(answer.stats.cache_misses.values()))\n"
     )
-    command = [sys.executable, "job.py"]
-    jobs = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(2)]
-    assert sorted(int(job.communicate()[0]) for job in jobs) == [0, 1]
+    assert compiles(tmp_path / "image") == 1
+    assert compiles(shutil.copytree(tmp_path / "image", tmp_path / "copy")) == 0
