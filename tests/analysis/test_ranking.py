@@ -5,9 +5,11 @@ import pytest
 
 import imsetlp
 from imsetlp import InputError, Knowledge
-from imsetlp.analysis.listing.cases import cases_of
+from imsetlp.analysis.listing.cases import Case, cases_of
 from imsetlp.analysis.listing.lister import Lister
 from imsetlp.analysis.listing.probing import Sieve
+from imsetlp.problem import pose
+from imsetlp.runtime.watch import Watch
 from tests.knowledge.obeying import (
     Problem,
     class_of,
@@ -128,6 +130,18 @@ def test_cases_of_costly_knowledge_give_the_list_that_one_diagram_does(seed, mon
     monkeypatch.setattr("imsetlp.analysis.listing.lister._SECONDS_A_SET", 1.0)
     assert scores() == pytest.approx(whole, abs=1e-6)
     assert counts[0] == 1 < counts[1]
+
+
+@pytest.mark.parametrize("few", [0, 18])
+@pytest.mark.parametrize("lead", [1e-3, 1.0, 1e3])
+def test_a_case_may_have_nothing_above_the_threshold(few, lead, monkeypatch):
+    """Its ceiling is only a bound, where its search has ended early."""
+    monkeypatch.setattr("imsetlp.analysis.listing.lister._FEW_VARIABLES", few)
+    data, watch = random_table(2, 7), Watch()
+    problem = pose(data, "bdeu", 2, watch, Knowledge(forbid=["X0 ~> X1"]))
+    threshold = imsetlp.learn(data, score="bdeu", max_parents=2).score + lead
+    case = Case(problem.constraints, threshold + 1, None)
+    assert Lister(case, problem.candidates(2, watch), None, watch).best(5, threshold) == []
 
 
 def test_the_list_starts_from_the_cuts_of_the_first_search(monkeypatch):

@@ -76,7 +76,7 @@ class Lister:
         constraints, families, stop = self._constraints, prices.families, self._watch.stop
         prefixes = Prefixes(prices, threshold, stop, headroom)
         diagram = diagram_of(prefixes, families.n, threshold, stop)
-        if constraints.about_paths:
+        if constraints.about_paths and len(diagram.arcs.tail):
             diagram = obeying(diagram, families, constraints, stop)
         if not len((arcs := diagram.arcs).tail):
             return []
