@@ -76,8 +76,8 @@ def commands() -> None:
 
 
 def main() -> None:
-    # The libraries make a great many objects as they load, and little garbage.
-    gc.set_threshold(200_000)
+    # The libraries make over 200,000 objects as they load, and little garbage.
+    gc.set_threshold(500_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _interrupt_once)

@@ -16,8 +16,6 @@ from imsetlp.interop.objects import foreign_graph
 from imsetlp.interop.partial import Extension, extension_of
 from imsetlp.interop.tables import from_pairs, from_rows
 from imsetlp.interop.texts import TETRAD_NODES, from_graphml, from_model_string, from_tetrad
-from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, network_in
-from imsetlp.networks.fixed.xml_formats import xml_root
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,6 +76,10 @@ def _from_file(content: bytes, text: str, suffix: str) -> DAG:
         return from_tetrad(text)
     if suffix in _TABLE_EXTENSIONS:
         return from_rows(list(rows_by_line(text).values()))
+
+    from imsetlp.networks.fixed.files import NETWORK_EXTENSIONS, network_in
+    from imsetlp.networks.fixed.xml_formats import xml_root
+
     if text.startswith("<") or suffix == ".graphml":
         root = xml_root(content)
         return from_graphml(root) if root.tag == "graphml" else network_in(content).dag

@@ -95,7 +95,7 @@ def test_showing_a_result_imports_no_compiler(tmp_path):
 
 def test_a_later_run_imports_only_what_it_needs():
     _imported_by("learn", GARDEN)
-    unused = {"pandas", "highspy", "rich", "jinja2", "filelock", "bs4"}
+    unused = {"pandas", "highspy", "rich", "jinja2", "filelock", "bs4", "imsetlp.networks.fixed"}
     imported = _imported_by("learn", GARDEN)
     assert "numba" in imported and not imported & unused
 
