@@ -8,16 +8,13 @@ import click
 import imsetlp
 from imsetlp.cli.options import check_output, data_options, max_parents_option, output_option
 from imsetlp.cli.progress import terminal_progress
-from imsetlp.mip import CutClass, FormulationName
+from imsetlp.cli.relax import formulation_option
+from imsetlp.mip import CutClass
 
 
 @click.command()
 @output_option("An .mps or .lp file for the programme, or a .jkl file for the scores.  [required]")
-@click.option(
-    "--formulation",
-    type=click.Choice(get_args(FormulationName)),
-    help="The programme's variables.  [default: family]",
-)
+@formulation_option
 @click.option(
     "--cuts",
     type=click.Choice(get_args(CutClass)),

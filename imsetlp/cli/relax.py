@@ -16,13 +16,15 @@ from imsetlp.cli.options import (
 from imsetlp.cli.progress import terminal_progress
 from imsetlp.mip import CutClass, FormulationName
 
-
-@click.command()
-@click.option(
+formulation_option = click.option(
     "--formulation",
     type=click.Choice(get_args(FormulationName)),
     help="The programme's variables.  [default: family]",
 )
+
+
+@click.command()
+@formulation_option
 @click.option(
     "--cuts",
     type=click.Choice(get_args(CutClass)),

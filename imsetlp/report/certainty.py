@@ -56,7 +56,7 @@ def sampling_note(sampling: Sampling) -> list[str]:
     return [
         f"No posterior is given: it was sampled by {run}, and they disagree.",
         f"They differ by {sampling.disagreement:.2f} on {link(tail, head, True)}. "
-        "Try a larger --effort, a parent limit or fewer columns.",
+        "Try a larger --effort, a parent limit, fewer columns or the default criterion.",
     ]
 
 
