@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
@@ -19,7 +20,9 @@ Indices = NDArray[np.uint32]
 int64 = cast(Callable[[Any], int], np.int64)
 
 
-def aligned(size: int) -> Floats:
+def aligned(
+    size: int, kind: DTypeLike = np.float64, make: Callable[..., NDArray[Any]] = np.empty
+) -> NDArray[Any]:
     """Space that starts on a cache line. Vectors that straddle two are much slower."""
-    space = np.empty(size + 8)
-    return space[-space.ctypes.data % 64 // 8 :][:size]
+    space = make(size + 64, kind)
+    return space[-space.ctypes.data % 64 // space.itemsize :][:size]

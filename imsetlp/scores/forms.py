@@ -12,9 +12,13 @@ from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats
 from imsetlp.scores.columns import are_discrete
 from imsetlp.scores.conditioning import OnRowsNotSet, are_past, rows_not_set
-from imsetlp.scores.counting.contingency import CellScore, CountedTable, new_contingency
+from imsetlp.scores.counting.contingency import (
+    CellScore,
+    CountedTable,
+    new_contingency,
+    new_indicators,
+)
 from imsetlp.scores.counting.rows import rows_of
-from imsetlp.scores.counting.tallies import new_indicators
 from imsetlp.scores.criterion import Criterion, SetFunction
 from imsetlp.scores.discrete.dirichlet import BDeu
 from imsetlp.scores.gaussian.regression import (
@@ -52,8 +56,7 @@ class Forms:
         else:
             return None
         indicators = new_indicators(rows)
-        whole = indicators.end[0] <= indicators.width
-        return CountedTable(rows, indicators, score) if whole else None
+        return indicators and CountedTable(rows, indicators, score)
 
     @cached_property
     def bounded(self) -> CountedTable | None:

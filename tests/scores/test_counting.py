@@ -8,7 +8,7 @@ import pytest
 from imsetlp import BDeu
 from imsetlp.data import read_table
 from imsetlp.runtime.watch import Watch
-from imsetlp.scores.counting import walk
+from imsetlp.scores.counting import tallies, walk
 from imsetlp.scores.subsets import subsets_of
 from tests.problems import random_table
 
@@ -52,7 +52,14 @@ def test_weights_count_as_repeated_rows(scale):
     assert_counts_right(read_table(random_table(1, 6, 900), weights=weights), 4)
 
 
-@pytest.mark.parametrize("max_size", [3, 4, 7])
+@pytest.mark.parametrize("limit", ["MOST_INDICATORS", "_MOST_COUNTS", "_SPARE_WORDS"])
+@pytest.mark.parametrize("room", [0, 1000, 12_000])
+def test_what_a_tally_has_no_room_for_is_scanned(monkeypatch, limit, room):
+    monkeypatch.setattr(tallies, limit, room)
+    assert_counts_right(read_table(random_table(3, 7, 900, (2, 4, 9))), 5)
+
+
+@pytest.mark.parametrize("max_size", [2, 3, 4, 5, 7])
 def test_threads_and_tasks_change_no_bit(monkeypatch, max_size):
     table = read_table(random_table(2, 7, 700, (2, 3, 12)))
     whole = BDeu().set_values(table, subsets_of(7, max_size), Watch())

@@ -11,13 +11,13 @@ for BDeu. A family's *fit* is its value less that of its parents.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from imsetlp.runtime.arrays import Floats, Indices, Ints, Words, int64
+from imsetlp.runtime.arrays import Bytes, Floats, Indices, Ints, Words, aligned, int64
 from imsetlp.runtime.jit import step
-from imsetlp.runtime.lanes import add_lanes
-from imsetlp.scores.counting.rows import Rows
-from imsetlp.scores.counting.tallies import Counts, Indicators, new_counts
-from imsetlp.scores.counting.terms import Memo, new_memo, stretch_of, term_of
+from imsetlp.runtime.lanes import BLOCK_BYTES, add_lanes
+from imsetlp.scores.counting.rows import MOST_INDICATORS, Rows
+from imsetlp.scores.counting.terms import Memo, Stretch, new_memo, stretch_of, term_of
 from imsetlp.scores.gamma import likelihood_term, uniform_dirichlet_term
 
 MOST_MEMBERS = 64
@@ -35,8 +35,22 @@ class CellScore(NamedTuple):
     penalty: float  # for each free parameter
 
 
+class Indicators(NamedTuple):
+    """Each row with a lane for each state, but for each column's first and most frequent one.
+
+    Lane 0 counts every row. The last column's states come next, then the one's before it.
+    """
+
+    lanes: Bytes  # [row, lane], flat
+    width: int  # lanes a row
+    end: Ints  # by column: where its lanes end, and those of the column before begin
+    block: int  # lanes a block
+    rare_start: Ints  # by column: where its rows begin in `rare`
+    rare: Indices  # for each column, the rows that are not in its first state
+
+
 class CountedTable(NamedTuple):
-    """What all threads share. The indicators must have a lane for every state."""
+    """What all threads share."""
 
     rows: Rows
     indicators: Indicators
@@ -50,7 +64,7 @@ class Contingency(NamedTuple):
     indicators: Indicators
     score: CellScore
     memo: Memo
-    counts: Counts  # [cell, lane], flat
+    counts: NDArray[np.unsignedinteger]  # [cell, lane], flat
     cell_of: Indices  # by row
     origin: Indices  # by cell: the one that it was split from
     state: Indices  # by cell: its state in the column that split it off
@@ -66,11 +80,29 @@ class Contingency(NamedTuple):
     work: Floats  # seconds on the fixed scale, in its only entry
 
 
+def new_indicators(rows: Rows) -> Indicators | None:
+    """None if they would not fit."""
+    size, total = len(rows.weight), int(rows.weight.sum())
+    block = BLOCK_BYTES // (2 if total < 2**16 else 4 if total < 2**32 else 8)
+    end = np.append(1 + np.cumsum(rows.seen[::-1] - 1)[::-1], 1)
+    width = -(-int(end[0]) // block) * block
+    if width > max(block, MOST_INDICATORS // size):
+        return None
+    lanes = np.zeros((size, width), np.uint8)
+    lanes[:, :1] = 1
+    rare = [np.flatnonzero(codes != 0) for codes in rows.codes]
+    for column, row in enumerate(rare):
+        lanes.ravel()[row * width + rows.codes[column].take(row) + (end[column + 1] - 1)] = 1
+    rare_start, every_rare = np.cumsum([0, *map(len, rare)]), np.concatenate(rare)
+    return Indicators(lanes.ravel(), width, end, block, rare_start, every_rare.astype(np.uint32))
+
+
 def new_contingency(counted: CountedTable) -> Contingency:
     """The table of the empty set."""
     rows, indicators, score = counted
     capacity = min(len(indicators.rare) + 1, _MOST_COUNTS // indicators.width)
-    counts = new_counts(indicators, capacity * indicators.width)
+    wide_enough = np.dtype(f"u{BLOCK_BYTES // indicators.block}")
+    counts = aligned(capacity * indicators.width, wide_enough, np.zeros)
     counts[0] = rows.weight.sum()
     for column, codes in enumerate(rows.codes):
         by_state = np.zeros(rows.seen[column], np.int64)
@@ -148,10 +180,10 @@ def set_value(table: Contingency, depth: int) -> float:
         filled += table.counts[offset] > 1
         alone += table.counts[offset] == 1
     table.found[0], table.found[1] = filled, alone
-    stretch, cells = terms_for(table, table.cells[depth])
-    value = alone * term_of(cell_term, stretch, int64(1), cells)
+    stretch = terms_for(table, table.cells[depth])
+    value = alone * term_of(cell_term, stretch, int64(1))
     for k in range(filled):
-        table.term[k] = term_of(cell_term, stretch, int64(table.counts[table.filled[k]]), cells)
+        table.term[k] = term_of(cell_term, stretch, int64(table.counts[table.filled[k]]))
         value += table.term[k]
     table.work[0] += _SECONDS_A_TERM * (_TERMS_A_CALL + table.size[depth] + filled)
     return float(value)
@@ -164,19 +196,19 @@ def fit_of(table: Contingency, depth: int, child: int, floor: float) -> float:
     No cell adds to the fit, so the sum can stop as soon as it is too low.
     """
     first, last = table.indicators.end[child + 1], table.indicators.end[child]
-    stretch, cells = terms_for(table, table.cells[depth] * table.rows.arity[child])
+    stretch = terms_for(table, table.cells[depth] * table.rows.arity[child])
     fit, done = 0.0, 0
     if table.score.ess:
-        given, given_cells = terms_for(table, table.cells[depth])
-        fit = table.found[1] * term_of(cell_term, stretch, int64(1), cells)
-        fit -= table.found[1] * term_of(cell_term, given, int64(1), given_cells)
+        given = terms_for(table, table.cells[depth])
+        fit = table.found[1] * term_of(cell_term, stretch, int64(1))
+        fit -= table.found[1] * term_of(cell_term, given, int64(1))
     while done < table.found[0] and fit >= floor:
         offset = table.filled[np.uint64(done)]
         left, own = int64(table.counts[offset]), -table.term[np.uint64(done)]
         for lane in range(offset + np.uint64(first), offset + np.uint64(last)):
-            own += term_of(cell_term, stretch, int64(table.counts[lane]), cells)
+            own += term_of(cell_term, stretch, int64(table.counts[lane]))
             left -= int64(table.counts[lane])
-        fit += own + term_of(cell_term, stretch, left, cells)
+        fit += own + term_of(cell_term, stretch, left)
         done += 1
     table.work[0] += _SECONDS_A_TERM * (_TERMS_A_CALL + done * (1 + last - first))
     return fit if fit >= floor else -np.inf
@@ -198,10 +230,10 @@ def value_without(table: Contingency, depth: int, place: int) -> float:
             table.part[merged[table.origin[cell]] * states + table.state[cell]] = 0
     for cell in range(table.size[depth]):
         table.merged_counts[merged[cell]] += int64(table.counts[cell * table.indicators.width])
-    stretch, cells = terms_for(table, table.cells[depth] / table.rows.arity[table.member[place]])
+    stretch = terms_for(table, table.cells[depth] / table.rows.arity[table.member[place]])
     value = 0.0
     for cell in range(size):
-        value += term_of(cell_term, stretch, table.merged_counts[cell], cells)
+        value += term_of(cell_term, stretch, table.merged_counts[cell])
         table.merged_counts[cell] = 0
     table.work[0] += _SECONDS_A_TERM * (_TERMS_A_CALL + 8 * table.size[depth])
     return value
@@ -234,7 +266,6 @@ def cell_term(count: float, cells: float, ess: float) -> float:
 
 
 @step
-def terms_for(table: Contingency, cells: float) -> tuple[Memo, float]:
-    """What `term_of` needs. A likelihood's terms are the same for tables of any size."""
-    cells = cells if table.score.ess else 1.0
-    return stretch_of(table.memo, cells), cells
+def terms_for(table: Contingency, cells: float) -> Stretch:
+    """A likelihood's terms are the same for tables of any size."""
+    return stretch_of(table.memo, cells if table.score.ess else 1.0)

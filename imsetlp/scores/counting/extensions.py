@@ -8,12 +8,12 @@ import numpy as np
 
 from imsetlp.data import Table
 from imsetlp.runtime.arrays import Floats, Ints, Words
-from imsetlp.scores.counting.bitsets import new_bitsets
 from imsetlp.scores.counting.rows import Rows, rows_of
 from imsetlp.scores.counting.terms import CellTerm
 
 # Beyond so many cells in a typical table, a scan of the rows beats intersecting sets of them.
 _MOST_CELLS, _MOST_STATES = 400, 32
+_LARGEST_WEIGHT = 2**32
 _BLOCK_WORDS, _SLOTS = 2**15, 2**16
 
 
@@ -30,11 +30,13 @@ class Counter:
     def __init__(self, rows: Rows) -> None:
         self._rows, self._column = rows, np.argsort(rows.variable)
         self._seen, self._states = rows.seen[self._column], float(rows.seen.mean())
-        layout = new_bitsets(rows, lanes=0)
-        self._everything, self._word_weight = layout.words, 2.0**layout.shift
-        self._has_bitsets = len(layout.shift) > 0 and self._states <= _MOST_STATES
+        self._has_bitsets = rows.weight.max() < _LARGEST_WEIGHT and self._states <= _MOST_STATES
         if self._has_bitsets:
-            self._own = [self._bitsets_of(column, layout.row.ravel()) for column in self._column]
+            row, self._word_weight = _rows_by_bit(rows.weight)
+            self._everything = np.packbits(row[None] >= 0, axis=1, bitorder="little").view(
+                np.uint64
+            )
+            self._own = [self._bitsets_of(column, row) for column in self._column]
             # The count of a variable's most frequent state is what the others leave.
             self._lanes = np.concatenate([own[1:] for own in self._own])
             self._owner = np.repeat(np.arange(len(self._seen)), self._seen - 1)
@@ -96,6 +98,19 @@ class Counter:
         """The cell of each row after one more variable, renumbered if most numbers go unused."""
         key: Ints = cell * self._seen[variable] + self._rows.codes[self._column[variable]]
         return key if key.max() < 4 * len(key) else np.unique(key, return_inverse=True)[1]
+
+
+def _rows_by_bit(weight: Ints) -> tuple[Ints, Floats]:
+    """The row that each bit of a bitset stands for, or -1; and what the bits of each word weigh.
+
+    A row appears once for each power of two in its weight.
+    """
+    planes = [
+        np.flatnonzero(weight >> shift & 1) for shift in range(int(weight.max()).bit_length())
+    ]
+    padded = [np.pad(plane, (0, -len(plane) % 64), constant_values=-1) for plane in planes]
+    shift = np.arange(len(planes)).repeat([len(plane) // 64 for plane in padded])
+    return np.concatenate(padded), np.exp2(shift, dtype=np.float64)
 
 
 _COUNTERS: WeakKeyDictionary[Table, Counter] = WeakKeyDictionary()

@@ -119,9 +119,9 @@ def _drain_counts(
 ) -> float:
     """Sum the terms and clear the counts, by slot or by row, whichever are fewer."""
     stretch, size = stretch_of(memo, cells), parts.size[depth]
-    total = parts.alone[depth] * term_of(term, stretch, int64(1), cells)
+    total = parts.alone[depth] * term_of(term, stretch, int64(1))
     for k in range(min(slots, size)):
         slot = np.uint32(k) if slots <= size else parts.slot[k]
-        total += term_of(term, stretch, parts.counts[slot], cells)
+        total += term_of(term, stretch, parts.counts[slot])
         parts.counts[slot] = 0
     return float(total)

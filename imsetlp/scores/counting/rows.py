@@ -12,6 +12,8 @@ from imsetlp.scores.columns import categories
 
 # Fractional weights are counted in fixed point: sums are then exact, in any order.
 _FIXED_POINT_BITS = 61
+# Rows times states, for the ways of counting that give each a byte.
+MOST_INDICATORS = 2**28
 
 
 class Rows(NamedTuple):

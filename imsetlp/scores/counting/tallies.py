@@ -1,231 +1,227 @@
-"""Counting the last two columns of a set for all choices of the last one at once.
+"""Counting the last three columns of a set, for all choices of the last one at once.
 
-Each row is written as indicators, one lane for each state. Adding up the rows of a cell, a block of
-lanes at a time, counts its split by every later column. A column's first state is its most
-frequent, and is never counted: it is what the others leave.
+The rows of each cell of the earlier columns are packed into words, with one *lane* of words for
+each state of each later column. Two lanes pick out the rows of a finer cell. Counting their bits in
+all lanes side by side splits that cell by every later column.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from imsetlp.runtime.arrays import Bytes, Indices, Ints, Words, int64
-from imsetlp.runtime.jit import step
-from imsetlp.runtime.lanes import BLOCK_BYTES, add_lanes
-from imsetlp.scores.counting.bitsets import (
-    MOST_CELLS,
-    Bitsets,
-    cells_to_bitsets,
-    common_weight,
-    new_bitsets,
-)
+from imsetlp.runtime.arrays import Bytes, Floats, Ints, Words, aligned, int64
+from imsetlp.runtime.bits import bit, lowest_bit
+from imsetlp.runtime.jit import rare_step, step
+from imsetlp.runtime.lanes import COUNTED_LANES, add_lanes, count_lanes, subtract_lanes
 from imsetlp.scores.counting.partitions import Partitions
-from imsetlp.scores.counting.rows import Rows
-from imsetlp.scores.counting.terms import CellTerm, Memo, stretch_of, term_of
+from imsetlp.scores.counting.rows import MOST_INDICATORS, Rows
+from imsetlp.scores.counting.terms import CellTerm, Memo, Stretch, stretch_of, sum_of_terms, term_of
 
-Counts = NDArray[np.unsignedinteger]
+# Room for counts, and for words beyond twice those that the rows fill. Unused pages cost nothing.
+_MOST_COUNTS, _SPARE_WORDS = 2**21, 2**20
+# The rows of `counts`: zeros, what is left of a cell, a batch of parts, and then the cells.
+_ZEROS, _REST, _FIRST_PART, _FIRST_CELL = 0, 1, 2, 66
+# In units of one row scanned: to count one lane of one word, to add a term, and to start on a part.
+_COST_A_WORD, _COST_A_TERM, _COST_A_PART = 0.03, 0.15, 8.0
 
-_INDICATOR_BYTES = 2**28
-_TALLY_ENTRIES = 2**19
 
+class Lanes(NamedTuple):
+    """Lane 0 holds every row. The last column's states come next, then the one's before it.
 
-class Indicators(NamedTuple):
-    """Lane 0 counts every row. The last column's states come next, then the one's before it."""
+    If there is no room for all the columns, the first ones have no lanes.
+    """
 
-    lanes: Bytes  # [row, lane], flat
+    holds: Bytes  # [row, lane], flat
+    used: int
     width: int  # lanes a row
     end: Ints  # by column: where its lanes end, and those of the column before begin
-    block: int  # lanes a block
-    rare_start: Ints  # by column: where its rows begin in `rare`
-    rare: Indices  # for each column, the rows that are not in its first state
-    bitsets: Bitsets
+    planes: int  # bits in the heaviest row's weight
 
 
 class Tally(NamedTuple):
-    """One thread's work space."""
+    """One thread's work space. A row is packed once for each power of two in its weight."""
 
-    indicators: Indicators  # shared by all threads
-    cell_of: Indices  # by row; rows that are set aside share one cell after the others
-    whole: Counts  # [cell, lane], flat
-    split: Counts  # [cell, state, lane], flat
-    filled: Ints  # the offsets in `split` of the cells that hold a row
-    cell_words: Words  # [cell, word]: the cells as bitsets, when they are few
-    part_words: Words
-
-
-def new_indicators(rows: Rows) -> Indicators:
-    size, total = len(rows.weight), int(rows.weight.sum())
-    block = BLOCK_BYTES // (2 if total < 2**16 else 4 if total < 2**32 else 8)
-    end = np.append(1 + np.cumsum(rows.seen[::-1] - 1)[::-1], 1)
-    room = max(block, _INDICATOR_BYTES // size)
-    width = -(-int(end[end <= room].max(initial=0)) // block) * block
-    lanes = np.zeros((size, width), np.uint8)
-    lanes[:, :1] = 1
-    rare = [np.flatnonzero(codes != 0).astype(np.uint32) for codes in rows.codes]
-    for column in np.flatnonzero(end[:-1] <= width):
-        row = rare[column].astype(np.int64)
-        lanes.ravel()[row * width + rows.codes[column].take(row) + (end[column + 1] - 1)] = 1
-    rare_start = np.cumsum([0, *map(len, rare)])
-    return Indicators(
-        lanes.ravel(), width, end, block, rare_start, np.concatenate(rare), new_bitsets(rows, width)
-    )
+    lanes: Lanes  # shared by all threads
+    words: Words  # [word, lane], flat
+    shift: Ints  # by word: each of its rows weighs 2**shift
+    first_word: Ints  # by packed cell
+    next_bit: Ints  # [packed cell, plane], flat
+    counts: Ints  # [cell, lane], flat
+    packed_cell: Ints  # by cell: the one that it lies in
+    own_lane: Ints  # by cell: the lane that picks out its rows there
+    total: Floats  # by column: the terms so far of the table that it extends
 
 
-def new_counts(indicators: Indicators, entries: int) -> Counts:
-    """Zeros that are wide enough for any count, and start on a cache line."""
-    counts = np.zeros(entries + BLOCK_BYTES, f"u{BLOCK_BYTES // indicators.block}")
-    return counts[-counts.ctypes.data % BLOCK_BYTES // counts.itemsize :][:entries]
+def new_lanes(rows: Rows) -> Lanes:
+    size, end = len(rows.weight), np.append(1 + np.cumsum(rows.seen[::-1])[::-1], 1)
+    used = int(end[end <= max(1, MOST_INDICATORS // size)].max())
+    # An odd number of cache lines a row spreads the rows over the whole cache.
+    width = -(-used // COUNTED_LANES) * COUNTED_LANES + COUNTED_LANES // 2
+    holds, row = np.zeros(size * width, np.uint8), np.arange(size) * width
+    holds[row] = 1
+    for column in np.flatnonzero(end[:-1] <= used):
+        holds[end[column + 1] :][row + rows.codes[column]] = 1
+    return Lanes(holds, used, width, end, int(rows.weight.max()).bit_length())
 
 
-def new_tally(rows: Rows, indicators: Indicators) -> Tally:
-    size, words = (
-        len(rows.weight),
-        np.empty((MOST_CELLS + 2, len(indicators.bitsets.shift)), np.uint64),
-    )
+def new_tally(rows: Rows, lanes: Lanes) -> Tally:
+    words = int(np.bitwise_count(rows.weight).sum()) // 32 + _SPARE_WORDS // lanes.width + 1
+    cells = _FIRST_CELL + 1 + _MOST_COUNTS // lanes.width
     return Tally(
-        indicators,
-        np.empty(size, np.uint32),
-        new_counts(indicators, _TALLY_ENTRIES),
-        new_counts(indicators, _TALLY_ENTRIES),
-        np.empty(size, np.int64),
-        words[1:],
-        words[0],
+        lanes,
+        words=aligned(words * lanes.width, np.uint64),
+        shift=np.empty(words, np.int64),
+        first_word=np.empty(words + 1, np.int64),
+        next_bit=np.empty(words * lanes.planes, np.int64),
+        counts=aligned(cells * lanes.width, np.int64, np.zeros),
+        packed_cell=np.empty(cells, np.int64),
+        own_lane=np.empty(cells, np.int64),
+        total=np.empty(len(rows.seen)),
     )
 
 
-@step
-def _width_after(indicators: Indicators, column: int) -> int:
-    return int(-(-indicators.end[column + 1] // indicators.block) * indicators.block)
-
-
-@step
-def tally_pays(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int) -> bool:
-    """Whether a tally beats a scan, for the splits by `column` and by each later column."""
-    indicators = tally.indicators
-    width, size = _width_after(indicators, column), parts.size[depth]
-    cells, later = (parts.occupied[depth] + 1) * rows.seen[column], len(rows.seen) - column - 1
-    if width > indicators.width or cells * width > _TALLY_ENTRIES:
-        return False
-    adding = min(_filling_costs(rows, indicators, parts.occupied[depth], column))
-    adding += cells * (1 + width / indicators.block)
-    summing = 0.4 * cells * size / (cells + size) * (indicators.end[column + 1] + later)
-    return bool(adding + summing < (later + 2) * size)
-
-
-@step
-def _filling_costs(
-    rows: Rows, indicators: Indicators, occupied: int, column: int
-) -> tuple[float, float]:
-    """Of adding rows and of intersecting bitsets, in units of one row scanned."""
-    lanes, words = indicators.end[column + 1], len(indicators.bitsets.shift)
-    rare = indicators.rare_start[column + 1] - indicators.rare_start[column]
-    by_rows = rare * (1.0 + 0.5 * lanes / indicators.block)
-    if not words or occupied > MOST_CELLS or indicators.end[column] > len(indicators.bitsets.words):
-        return by_rows, np.inf
-    return by_rows, occupied * (rows.seen[column] - 1) * lanes * (3 + 0.06 * words)
-
-
-@step
-def load_cells(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int) -> int:
-    """Count the states after `column` in each cell, and return the width of those counts."""
-    indicators = tally.indicators
-    width, occupied = _width_after(indicators, column), parts.occupied[depth]
-    for entry in range(occupied * width):
-        tally.whole[entry] = 0
-    for row in range(len(tally.cell_of)):
-        tally.cell_of[row] = occupied
+@rare_step
+def pack(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int) -> int:
+    """Pack the cells at a depth, from this column on. Count the words, or give -1 if too many."""
+    lanes, words = tally.lanes, _lay_out(rows, tally, parts, depth)
+    if words < 0:
+        return words
+    width = -(-lanes.end[column] // COUNTED_LANES) * COUNTED_LANES
+    for word in range(words):
+        for lane in range(word * lanes.width, word * lanes.width + width):
+            tally.words[np.uint64(lane)] = 0
     for k in range(parts.size[depth]):
         row, cell = parts.row[depth, k], parts.cell[depth, k]
-        tally.cell_of[row] = cell
-        add_lanes(
-            tally.whole,
-            cell * width,
-            indicators.lanes,
-            row * indicators.width,
-            rows.weight[row],
-            width,
-        )
-    if occupied <= MOST_CELLS:
-        cells_to_bitsets(indicators.bitsets, tally.cell_of, occupied, tally.cell_words)
-    return width
+        weight = rows.weight[row]
+        while weight:
+            group = np.uint64(cell * lanes.planes + lowest_bit(np.uint64(weight)))
+            at, own = (tally.next_bit[group] >> 6) * lanes.width, bit(tally.next_bit[group] & 63)
+            add_lanes(tally.words, at, lanes.holds, row * lanes.width, int64(own), width)
+            tally.next_bit[group] += 1
+            weight &= weight - 1
+    return words
 
 
 @step
-def split_cells(rows: Rows, tally: Tally, occupied: int, loaded: int, column: int) -> int:
-    """Split the loaded cells by `column`, and return how many of the parts hold a row."""
-    indicators = tally.indicators
-    width, states = _width_after(indicators, column), rows.seen[column]
-    for entry in range(occupied * states * width):
-        tally.split[entry] = 0
-    by_rows, by_bitsets = _filling_costs(rows, indicators, occupied, column)
-    if by_rows < by_bitsets:
-        _add_rows(rows, tally, column, width)
-    else:
-        _intersect(tally, occupied, column, width)
-    filled = 0
-    for cell in range(occupied):
-        first = cell * states * width
-        add_lanes(tally.split, first, tally.whole, cell * loaded, 1, width)
-        for state in range(states - 1, -1, -1):
-            part = first + state * width
-            if tally.split[part]:
-                tally.filled[filled] = part
-                filled += 1
-                if state:
-                    add_lanes(tally.split, first, tally.split, part, -1, width)
-    return filled
+def _lay_out(rows: Rows, tally: Tally, parts: Partitions, depth: int) -> int:
+    """Give each plane of each cell its own words."""
+    planes, cells, words = tally.lanes.planes, parts.occupied[depth], int64(0)
+    if cells > len(tally.shift):
+        return int64(-1)
+    for group in range(cells * planes):
+        tally.next_bit[group] = 0
+    for k in range(parts.size[depth]):
+        weight, first = rows.weight[parts.row[depth, k]], parts.cell[depth, k] * planes
+        while weight:
+            tally.next_bit[np.uint64(first + lowest_bit(np.uint64(weight)))] += 1
+            weight &= weight - 1
+    for cell in range(cells):
+        tally.first_word[cell] = words
+        for plane in range(planes):
+            end = words + (tally.next_bit[cell * planes + plane] + 63 >> 6)
+            if end > len(tally.shift):
+                return int64(-1)
+            for word in range(words, end):
+                tally.shift[word] = plane
+            tally.next_bit[cell * planes + plane], words = words << 6, end
+    tally.first_word[cells] = words
+    return words
 
 
 @step
-def _add_rows(rows: Rows, tally: Tally, column: int, width: int) -> None:
-    indicators, states, codes = tally.indicators, rows.seen[column], rows.codes[column]
-    for k in range(indicators.rare_start[column], indicators.rare_start[column + 1]):
-        row = indicators.rare[np.uint64(k)]
-        at = (tally.cell_of[row] * states + codes[row]) * width
-        add_lanes(
-            tally.split, at, indicators.lanes, row * indicators.width, rows.weight[row], width
-        )
+def tally_pays(
+    rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int, words: int
+) -> bool:
+    """Whether a tally beats a scan, for the sets that have `column` next."""
+    size, packed, later = parts.size[depth], parts.occupied[depth], len(rows.seen) - column - 1
+    if min(packed * rows.seen[column], size) + _FIRST_CELL >= len(tally.packed_cell):
+        return False
+    # A typical set then goes on with a column that has this many states, and these lanes after it.
+    lanes = tally.lanes.end[column + 1]
+    states, after = lanes / (later + 1), lanes / 2
+    possible = packed * rows.seen[column] * states
+    a_part = _COST_A_PART + after * (_COST_A_TERM + _COST_A_WORD * words / max(1, packed))
+    return bool(possible * size / (2 * possible + size + 1) * a_part < (1 + later / 2) * size)
 
 
 @step
-def _intersect(tally: Tally, occupied: int, column: int, width: int) -> None:
-    indicators = tally.indicators
-    words, shift, lanes = (
-        indicators.bitsets.words,
-        indicators.bitsets.shift,
-        indicators.end[column + 1],
-    )
-    states = indicators.end[column] - lanes + 1
-    for cell in range(occupied):
-        for state in range(1, states):
-            counts, own = tally.split[(cell * states + state) * width :], words[lanes + state - 1]
-            for word in range(len(shift)):
-                tally.part_words[word] = tally.cell_words[cell, word] & own[word]
-            for lane in range(lanes):
-                counts[lane] = common_weight(tally.part_words, words[lane], shift)
-                if counts[0] == 0:
-                    break
+def split_packed(
+    term: CellTerm, stretch: Stretch, tally: Tally, packed: int, column: int
+) -> tuple[int, int, float]:
+    """Split the packed cells by a column, and count the later lanes in each new cell.
+
+    Return how many cells have several rows, how many have one, and the sum of their terms.
+    """
+    end, cell, alone, total = tally.lanes.end, int64(_FIRST_CELL), int64(0), 0.0
+    for whole in range(packed):
+        for lane in range(end[column + 1], end[column]):
+            tally.packed_cell[cell], tally.own_lane[cell] = whole, lane
+            _count(tally, cell, cell, lane, end[column + 1])
+            count = tally.counts[cell * tally.lanes.width]
+            total += term_of(term, stretch, count)
+            cell, alone = cell + (count > 1), alone + (count == 1)
+    return cell - _FIRST_CELL, alone, total
 
 
 @step
-def sum_terms(
+def sum_parts(
     term: CellTerm,
     memo: Memo,
+    rows: Rows,
     tally: Tally,
-    filled: int,
-    lanes: tuple[int, int],
-    cells: float,
-    alone: int,
-) -> float:
-    """The sum of terms when the parts are split by the column that has this range of lanes."""
-    stretch = stretch_of(memo, cells)
-    total, firsts = alone * term_of(term, stretch, int64(1), cells), 0.0
-    for part in tally.filled[:filled]:
-        left = int64(tally.split[np.uint64(part)])
-        for lane in range(np.uint64(part + lanes[0]), np.uint64(part + lanes[1])):
-            count = int64(tally.split[lane])
-            total += term_of(term, stretch, count, cells)
-            left -= count
-        firsts += term_of(term, stretch, left, cells)
-    return float(total + firsts)
+    cells: int,
+    states: tuple[int, int],
+    column: int,
+    table_cells: float,
+) -> int:
+    """Split the cells by a range of lanes, and then by each column after this one.
+
+    Leave the sums of terms in `total`, but for the rows that were alone, which are counted. The
+    last part of a cell needs no counting, since it is what the others leave.
+    """
+    counts, width, lanes = tally.counts, tally.lanes.width, tally.lanes.end[column + 1]
+    part, alone = int64(_FIRST_PART), int64(0)
+    for later in range(column + 1, len(tally.total)):
+        tally.total[np.uint64(later)] = 0.0
+    for cell in range(_FIRST_CELL, _FIRST_CELL + cells):
+        rest = cell
+        for state in range(states[0], states[1]):
+            count = counts[np.uint64(cell * width + state)]
+            if count <= 1:
+                alone += count
+                continue
+            if count < counts[np.uint64(rest * width)]:
+                _count(tally, part, cell, state, lanes)
+                subtract_lanes(counts, _REST * width, rest * width, part * width, lanes)
+                rest = _REST
+            else:
+                subtract_lanes(counts, part * width, rest * width, _ZEROS, lanes)
+            part += 1
+            if part == _FIRST_CELL:
+                _add_terms(term, memo, rows, tally, part, column, table_cells)
+                part = int64(_FIRST_PART)
+    _add_terms(term, memo, rows, tally, part, column, table_cells)
+    return alone
+
+
+@step
+def _add_terms(
+    term: CellTerm, memo: Memo, rows: Rows, tally: Tally, end: int, column: int, cells: float
+) -> None:
+    """Those of a batch of parts, a lane at a time: then the sum stays in a register."""
+    width = tally.lanes.width
+    for later in range(np.uint64(column + 1), np.uint64(len(tally.total))):
+        stretch, total = stretch_of(memo, cells * rows.arity[later]), 0.0
+        for lane in range(tally.lanes.end[later + np.uint64(1)], tally.lanes.end[later]):
+            first = _FIRST_PART * width + lane
+            total += sum_of_terms(term, stretch, tally.counts, first, end * width, width)
+        tally.total[later] += total
+
+
+@step
+def _count(tally: Tally, target: int, cell: int, lane: int, lanes: int) -> None:
+    """Fill a row of `counts` with the weight in each lane of a cell's rows in one lane."""
+    whole, width = np.uint64(tally.packed_cell[np.uint64(cell)]), tally.lanes.width
+    words = tally.first_word[whole], tally.first_word[whole + np.uint64(1)]
+    masks = tally.own_lane[np.uint64(cell)], lane
+    count_lanes(tally.counts, target * width, tally.words, width, words, masks, tally.shift, lanes)

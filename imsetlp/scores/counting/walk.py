@@ -14,26 +14,28 @@ from imsetlp.scores.counting.partitions import Partitions, new_partitions, split
 from imsetlp.scores.counting.rows import Rows
 from imsetlp.scores.counting.tallies import (
     Tally,
-    load_cells,
-    new_indicators,
+    new_lanes,
     new_tally,
-    split_cells,
-    sum_terms,
+    pack,
+    split_packed,
+    sum_parts,
     tally_pays,
 )
-from imsetlp.scores.counting.terms import CellTerm, Memo, new_memo
+from imsetlp.scores.counting.terms import CellTerm, Memo, new_memo, stretch_of, term_of
 from imsetlp.scores.subsets import Subsets, add_member, count_subsets, number_with
 
 _MOST_TASKS = 128
 # In sets times rows.
-_LEAST_TASK_WORK, _LEAST_TALLY_WORK = 2e7, 1e6
+_LEAST_TASK_WORK, _LEAST_TALLY_WORK = 2e8, 1e6
+_TALLIED = 3  # columns of a set
 
 
 class _Task(NamedTuple):
-    """The sets that consist of `prefix` and of any columns from `start` on."""
+    """The sets that consist of `prefix`, a column from `start` up to `end`, and any later ones."""
 
     prefix: tuple[int, ...]
     start: int
+    end: int
     sets: int
 
 
@@ -55,18 +57,19 @@ def sum_cell_terms(
     if subsets.max_size == 0:
         return sums
     # Without a tally, the walk is compiled without that half of its code.
-    tallied = subsets.max_size < subsets.n and subsets.total * len(rows.weight) > _LEAST_TALLY_WORK
-    pointer, indicators = function_pointer(term), new_indicators(rows) if tallied else None
+    large = subsets.total * len(rows.weight) > _LEAST_TALLY_WORK
+    lanes = new_lanes(rows) if large and 1 < subsets.max_size < subsets.n else None
+    pointer = function_pointer(term)
     local, lock, depths = threading.local(), threading.Lock(), subsets.max_size + 1
 
     def run(task: _Task) -> None:
         if not hasattr(local, "space"):
             memo = new_memo(rows.unit, parameter)
             path = _Path(np.empty(depths, np.int64), np.empty((depths, depths), np.int64))
-            tally = indicators and new_tally(rows, indicators)
+            tally = lanes and new_tally(rows, lanes)
             local.space = memo, new_partitions(rows, depths), tally, path
         prefix = np.array([*task.prefix, task.start])
-        _walk(pointer, rows, subsets, prefix, sums, watch.stop, *local.space)
+        _walk(pointer, rows, subsets, prefix, task.end, sums, watch.stop, *local.space)
         with lock:
             watch.report(sets_scored=watch.progress.sets_scored + task.sets)
 
@@ -93,14 +96,16 @@ def predicted_walk_seconds(rows: Rows, max_size: int) -> float:
 
 
 def _tasks(subsets: Subsets, prefix: tuple[int, ...], largest: float) -> Iterator[_Task]:
-    room = subsets.max_size - len(prefix)
-    for start in range(prefix[-1] + 1 if prefix else 0, subsets.n + 1):
-        sets = count_subsets(subsets.n - start, room)
-        # The last two columns of a set are counted together, so no task ends between them.
-        if sets <= max(1, largest) or room <= 2:
-            yield _Task(prefix, start, sets)
-            return
-        yield from _tasks(subsets, (*prefix, start), largest)
+    """The last columns of a set are counted together, so no task's prefix reaches into them."""
+    room, start, sets = subsets.max_size - len(prefix), prefix[-1] + 1 if prefix else 0, 1
+    for column in range(start, subsets.n):
+        own = count_subsets(subsets.n - column - 1, room - 1)
+        if own > max(1, largest) and room > _TALLIED:
+            yield from _tasks(subsets, (*prefix, column), largest)
+            start = column + 1
+        elif (sets := sets + own) > largest or column + 1 == subsets.n:
+            yield _Task(prefix, start, column + 1, sets)
+            start, sets = column + 1, 0
 
 
 @kernel
@@ -109,6 +114,7 @@ def _walk(
     rows: Rows,
     subsets: Subsets,
     prefix: Ints,
+    end: int,
     sums: Floats,
     stop: Flags,
     memo: Memo,
@@ -116,39 +122,40 @@ def _walk(
     tally: Tally | None,
     path: _Path,
 ) -> None:
-    """Store the sum of each set that starts with `prefix`, whose last entry is the next column.
+    """Store the sum of each set of a task. The last entry of `prefix` is its start.
 
     The path holds the set in hand, and `parts` the rows as that set divides them into cells. Each
     step adds `column` to the set, stores its sum and descends, or goes back up if no column is
-    left. Most sets lie in the last two levels, which a tally counts together where that pays.
-    `loaded` is the width of the tally's counts for the set in hand, or 0 if it has none yet.
+    left. Most sets lie in the last three levels, which a tally counts together where that pays.
+    `words` says how many it has packed for the set in hand: 0 if none yet, and -1 if it cannot.
     """
-    floor, depth, column, loaded = len(prefix) - 1, int64(0), prefix[0], int64(0)
+    floor, depth, column, words = len(prefix) - 1, int64(0), prefix[0], int64(0)
+    tally_depth = max(0, subsets.max_size - _TALLIED)
     while not stop[0]:
-        if column == subsets.n:
+        if column == (end if depth == floor else subsets.n):
             if depth == floor:
                 return
             depth -= 1
             column = path.column[depth] + 1
-        elif (
+            continue
+        if (
             tally is not None
-            and depth == subsets.max_size - 2
-            and tally_pays(rows, tally, parts, depth, column)
+            and depth == tally_depth
+            and tally.lanes.end[column] <= tally.lanes.used
         ):
-            if not loaded:
-                loaded = load_cells(rows, tally, parts, depth, column)
+            words = words or pack(rows, tally, parts, depth, column)
+            if words >= 0 and tally_pays(rows, tally, parts, depth, column, words):
+                _sum_last_three(term, memo, rows, subsets, parts, tally, path, depth, column, sums)
+                column += 1
+                continue
+        deeper = depth < floor or (depth + 1 < subsets.max_size and column + 1 < subsets.n)
+        number = number_with(subsets, path.members[depth], depth, rows.variable[column])
+        sums[number] = split(term, memo, rows, parts, depth, column, deeper)
+        if deeper:
             _extend(rows, path, depth, column)
-            _sum_last_two(term, memo, rows, subsets, parts, tally, path, depth, loaded, sums)
-            column += 1
-        else:
-            deeper = depth < floor or (depth + 1 < subsets.max_size and column + 1 < subsets.n)
-            number = number_with(subsets, path.members[depth], depth, rows.variable[column])
-            sums[number] = split(term, memo, rows, parts, depth, column, deeper)
-            if deeper:
-                _extend(rows, path, depth, column)
-                depth += 1
-                loaded *= depth > subsets.max_size - 2
-            column = prefix[depth] if deeper and depth <= floor else column + 1
+            depth += 1
+            words *= depth > tally_depth
+        column = prefix[depth] if deeper and depth <= floor else column + 1
 
 
 @step
@@ -158,7 +165,7 @@ def _extend(rows: Rows, path: _Path, depth: int, column: int) -> None:
 
 
 @step
-def _sum_last_two(
+def _sum_last_three(
     term: CellTerm,
     memo: Memo,
     rows: Rows,
@@ -167,16 +174,25 @@ def _sum_last_two(
     tally: Tally,
     path: _Path,
     depth: int,
-    loaded: int,
+    first: int,
     sums: Floats,
 ) -> None:
-    """Store the sum of the set at the end of the path, and of that set with each later column."""
-    column, end = path.column[depth], tally.indicators.end
-    filled = split_cells(rows, tally, parts.occupied[depth], loaded, column)
-    for other in range(column, subsets.n):
-        added = other > column
-        cells = parts.cells[depth] * rows.arity[column] * (rows.arity[other] if added else 1.0)
-        lanes = end[other + 1], end[other + 1 - added]
-        size = depth + added
-        number = number_with(subsets, path.members[size], size, rows.variable[other])
-        sums[number] = sum_terms(term, memo, tally, filled, lanes, cells, parts.alone[depth])
+    """Store the sums of the set in hand with one more column, and with up to two after that."""
+    end, stretch = tally.lanes.end, stretch_of(memo, parts.cells[depth] * rows.arity[first])
+    cells, alone, total = split_packed(term, stretch, tally, parts.occupied[depth], first)
+    number = number_with(subsets, path.members[depth], depth, rows.variable[first])
+    sums[number] = total + parts.alone[depth] * term_of(term, stretch, int64(1))
+    _extend(rows, path, depth, first)
+    for second in range(first, subsets.n - 1 if subsets.max_size >= _TALLIED else first + 1):
+        # The first round has no second column, and "splits" by the lane that holds every row.
+        size, states, table_cells = depth + 1, (int64(0), int64(1)), stretch.cells
+        if second > first:
+            _extend(rows, path, depth + 1, second)
+            size, states = depth + 2, (end[second + 1], end[second])
+            table_cells *= rows.arity[second]
+        lone = sum_parts(term, memo, rows, tally, cells, states, second, table_cells)
+        lone += parts.alone[depth] + alone
+        for last in range(second + 1, subsets.n):
+            number = number_with(subsets, path.members[size], size, rows.variable[last])
+            own = stretch_of(memo, table_cells * rows.arity[last])
+            sums[number] = tally.total[last] + lone * term_of(term, own, int64(1))
