@@ -33,6 +33,17 @@ def mapped(
         return list(pool.map(function, items))
 
 
+def both(
+    first: Callable[[], Item], second: Callable[[], Outcome], threads: int
+) -> tuple[Item, Outcome]:
+    """Two jobs that share nothing that either changes."""
+    if threads == 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()
+
+
 def one_blas_thread(scipy_too: bool = True) -> AbstractContextManager[object]:
     """BLAS's own threads ignore --threads, and crawl when a core is busy."""
     limit = _libraries(scipy_too).limit(limits=1, user_api="blas")

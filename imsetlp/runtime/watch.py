@@ -22,6 +22,7 @@ _TICK_SECONDS = (
     0.1  # Often enough for a progress line to look alive, and for Ctrl-C to feel prompt.
 )
 _GRACE_SECONDS = 0.2  # How long a halted job may take to return, before its best so far is taken.
+_WORTH_THREADS_SECONDS = 3e-3  # Starting a pool of threads takes about a tenth of this.
 _MEMORY_RESERVE = 2**26  # A job is halted while there is still room to save its result.
 
 
@@ -111,6 +112,10 @@ class Watch:
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
         """Apply a function to each item, on the job's threads."""
         return mapped(function, items, self.threads)
+
+    def threads_for(self, seconds: float) -> int:
+        """How many threads are worth starting for so much counted work."""
+        return self.threads if seconds > _WORTH_THREADS_SECONDS else 1
 
     def run(
         self,

@@ -17,7 +17,6 @@ from itertools import combinations
 
 import numpy as np
 
-from imsetlp.runtime.bits import random_state
 from imsetlp.runtime.compiling import COMPILE_CLOCK
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families
@@ -57,17 +56,18 @@ def warming(variables: int, threads: int) -> Iterator[None]:
 def practise() -> None:
     """A few rounds of cuts. That is half of the compiling, and the job does the other half."""
     from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
-    from imsetlp.solvers.branch_and_cut.master import Master
-    from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
+    from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
+    from imsetlp.solvers.branch_and_cut.first_order import cold_start
+    from imsetlp.solvers.branch_and_cut.node_programme import NodeProgramme
 
     watch = Watch()
     (start,) = Search(_random_families(_PRACTICE_VARIABLES), watch).incumbents
-    master, separator = Master(start.families, watch), Separator(random_state(), watch.stop)
-    cuts = likely_pairs(start.families)
+    families, no_rows = start.families, blank_cuts(0, start.families.n)
+    programme = NodeProgramme(families, watch)
+    cold = cold_start(families, likely_pairs(families))
+    programme.begin(cold, np.arange(families.size), no_rows, at_root=True)
     for _ in range(_PRACTICE_ROUNDS):
-        master.add_cuts(cuts)
-        prices, point = master.solve(start.choice, start.threshold)
-        cuts = separator.separate(point, prices.cuts, master.retired, LEVELS[0])
+        programme.cut(*programme.solve(start.choice, start.threshold))
 
 
 def _random_families(n: int) -> Families:

@@ -15,8 +15,7 @@ from imsetlp.certificates.verify import verify
 from imsetlp.graphs import DAG
 from imsetlp.knowledge.constraints import Constraints
 from imsetlp.knowledge.statements import Knowledge
-from imsetlp.solvers.branch_and_cut.master import Master
-from imsetlp.solvers.lp.dense import DenseProgramme
+from imsetlp.solvers.branch_and_cut.node_programme import NodeProgramme
 from tests.certificates.proofs import (
     certifier_for,
     certify,
@@ -27,6 +26,7 @@ from tests.certificates.proofs import (
 )
 from tests.enumeration import all_dags, named
 from tests.problems import best_by_enumeration, random_scores, random_table, slow_bdeu
+from tests.solvers.test_search import fail_every_lp
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_deep_trees_use_the_rows_of_their_branches(monkeypatch, path):
 @pytest.mark.parametrize("seed", range(4))
 def test_with_no_lp_the_tree_lists_networks_and_cycles(monkeypatch, path, seed):
     leave_it_to_the_tree(monkeypatch)
-    monkeypatch.setattr(DenseProgramme, "_run", lambda _: None)
+    fail_every_lp(monkeypatch)
     scores = random_scores(2 * seed + 1, 4, 1)
     record = certify(path, data := score_file(path.parent, 4, scores))
     assert any("family" in node for node in nodes(record))
@@ -79,7 +79,7 @@ def test_with_no_lp_the_tree_lists_networks_and_cycles(monkeypatch, path, seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_forest_needs_no_lp(monkeypatch, path, seed):
-    monkeypatch.delattr(Master, "solve")
+    monkeypatch.delattr(NodeProgramme, "solve")
     certify(path, data := score_file(path.parent, 25, random_scores(seed, 25, 1)))
     assert_optimal(data, path, imsetlp.learn(data).score)
 
@@ -231,7 +231,7 @@ def test_a_data_vector(path):
 
 def test_at_every_moment_of_a_search_its_bound_is_certified(monkeypatch, path):
     leave_it_to_the_tree(monkeypatch)
-    data, solve, bounds = random_table(5, 8, 400), Master.solve, []
+    data, solve, bounds = random_table(5, 8, 400), NodeProgramme.solve, []
     best = imsetlp.learn(data, max_parents=3).score
     certifier, run = certifier_for(data, max_parents=3)
 
@@ -243,7 +243,7 @@ def test_at_every_moment_of_a_search_its_bound_is_certified(monkeypatch, path):
         bounds.append(bound)
         return solve(*arguments)
 
-    monkeypatch.setattr(Master, "solve", verify_and_solve)
+    monkeypatch.setattr(NodeProgramme, "solve", verify_and_solve)
     run(0.0, None)
     assert min(bounds) >= best
     assert len(set(np.round(bounds, 3))) > 4

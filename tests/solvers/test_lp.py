@@ -19,7 +19,7 @@ class Twin:
         self.random, self.n = np.random.default_rng(seed), 2 + seed % 7
         self.lp = kind(self.n, watch or Watch())
         self.score, self.matrix = np.array([-1000.0]), np.ones((self.n, 1))
-        self.allowed, self.enforced = np.ones(1, bool), np.ones(self.n, bool)
+        self.allowed = np.ones(1, bool)
         self.lp.add_columns(self.score, self.matrix.T)
 
     def entries(self, *shape):
@@ -36,25 +36,22 @@ class Twin:
         rows[:, 0] = 1
         self.lp.add_rows(rows)
         self.matrix = np.vstack([np.hstack([self.matrix, columns.T]), rows])
-        self.enforced = np.append(self.enforced, np.ones(len(rows), bool))
 
     def change_bounds(self):
         self.allowed[1:] = self.random.random(len(self.score) - 1) < 0.8
-        self.enforced[self.n :] &= self.random.random(len(self.matrix) - self.n) < 0.9
         self.lp.allow_columns(self.allowed)
-        self.lp.free_rows(np.flatnonzero(~self.enforced))
 
     def shrink(self, vertex):
         rows = ~vertex.row_is_basic | (self.random.random(len(self.matrix)) < 0.5)
         columns = (abs(vertex.reduced_cost) < 1e-6) | (self.random.random(len(self.score)) < 0.5)
         rows[: self.n] = columns[0] = True
         self.lp.keep(rows, columns)
-        self.matrix, self.enforced = self.matrix[rows][:, columns], self.enforced[rows]
+        self.matrix = self.matrix[rows][:, columns]
         self.score, self.allowed = self.score[columns], self.allowed[columns]
 
     def checked_vertex(self):
         vertex, n, matrix = self.lp.solve(), self.n, self.matrix
-        cuts = matrix[n:][self.enforced[n:]]
+        cuts = matrix[n:]
         bounds = [(0, None if allowed else 0) for allowed in self.allowed]
         best = -linprog(-self.score, -cuts, -np.ones(len(cuts)), matrix[:n], np.ones(n), bounds).fun
         assert [vertex.value, self.score @ vertex.x, -vertex.dual.sum()] == pytest.approx(
@@ -65,7 +62,6 @@ class Twin:
         assert vertex.x[~self.allowed] == pytest.approx(0, abs=1e-7)
         assert (self.score + vertex.dual @ matrix)[self.allowed].max() < 1e-7
         assert vertex.dual[n:].min(initial=0) > -1e-7
-        assert vertex.dual[~self.enforced] == pytest.approx(0, abs=1e-7)
         return vertex
 
 

@@ -8,10 +8,16 @@ import pytest
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import any_network
 from imsetlp.solvers import dynamic, lp
-from imsetlp.solvers.branch_and_cut import finishing
+from imsetlp.solvers.branch_and_cut import (
+    finishing,
+    first_order,
+    node_programme,
+    search,
+    separation,
+)
 from imsetlp.solvers.branch_and_cut.clusters import likely_pairs
 from imsetlp.solvers.branch_and_cut.master import Master
-from imsetlp.solvers.branch_and_cut.prefixes import search_prefixes
+from imsetlp.solvers.branch_and_cut.prefixes import Prefixes
 from imsetlp.solvers.branch_and_cut.prices import prices_of
 from imsetlp.solvers.branch_and_cut.rounding import Rounding
 from imsetlp.solvers.branch_and_cut.separation import LEVELS, Effort, Separator
@@ -49,7 +55,7 @@ def assert_solves(families, method, best):
 def branch_early(monkeypatch):
     """Leave the work to the tree: one round of cuts a node, and no help from good networks."""
 
-    def round_only(self, point, _work):
+    def round_only(self, _prices, point, _work):
         if point.families.size == len(set(point.families.child)) == point.families.n:
             families = self._incumbent.families
             listed = {
@@ -64,6 +70,19 @@ def branch_early(monkeypatch):
     monkeypatch.setattr(Effort, "continues", lambda *_: next(rounds) % 2)
     monkeypatch.setattr(Rounding, "improve", round_only)
     monkeypatch.setattr("imsetlp.solvers.solve.quick_choice", any_network)
+
+
+def turn_exact_at_once(monkeypatch):
+    monkeypatch.setattr(node_programme, "_BLURRED", 0)
+    monkeypatch.setattr(node_programme, "_BLURRED_ROUNDS", 1)
+    monkeypatch.setattr(node_programme, "_FEW_FAMILIES", np.inf)
+
+
+def fail_every_lp(monkeypatch):
+    turn_exact_at_once(monkeypatch)
+    monkeypatch.setattr(first_order, "_STEPS", 1)
+    monkeypatch.setattr(first_order, "_FIRST_LENGTH", 0.0)
+    monkeypatch.setattr(DenseProgramme, "_run", lambda _: None)
 
 
 @pytest.mark.parametrize("seed", range(36))
@@ -90,10 +109,12 @@ def test_the_tree_alone_finds_the_optimum(monkeypatch, seed):
     assert_solves(families, "ilp", optimum(families))
 
 
+@pytest.mark.parametrize("most_for_a_tableau", [0, 100])
 @pytest.mark.parametrize("seed", range(6))
-def test_the_tree_finds_the_optimum_on_sparse_factors_too(monkeypatch, seed):
+def test_the_simplex_method_can_take_over_at_every_node(monkeypatch, seed, most_for_a_tableau):
     branch_early(monkeypatch)
-    monkeypatch.setattr(lp, "_MOST_FOR_A_TABLEAU", 0)
+    turn_exact_at_once(monkeypatch)
+    monkeypatch.setattr(lp, "_MOST_FOR_A_TABLEAU", most_for_a_tableau)
     families = families_from(8, random_scores(seed, 8))
     assert_solves(families, "ilp", optimum(families))
 
@@ -101,9 +122,45 @@ def test_the_tree_finds_the_optimum_on_sparse_factors_too(monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_failing_lp_solver_costs_time_but_not_truth(monkeypatch, seed):
     branch_early(monkeypatch)
-    monkeypatch.setattr(DenseProgramme, "_run", lambda _: None)
+    fail_every_lp(monkeypatch)
     families = families_from(4, random_scores(seed, 4, 1))
     assert_solves(families, "ilp", optimum(families))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_long_search_is_right_and_the_same_on_any_threads(monkeypatch, seed):
+    monkeypatch.setattr(search, "_LONG_SECONDS", 0)
+    monkeypatch.setattr(separation, "_SECONDS_A_BATCH", 1e-4)
+    monkeypatch.setattr(node_programme, "_PASSES_BEFORE_PERTURBING", 0)
+    monkeypatch.setattr(first_order, "_SIFTED", 1)
+    monkeypatch.setattr(finishing, "_MOST_VARIABLES", seed % 2 * 100)
+    monkeypatch.setattr(finishing, "_FIRST_PROBE_SECONDS", 0)
+    monkeypatch.setattr("imsetlp.runtime.watch._WORTH_THREADS_SECONDS", 0)
+    families = families_from(13, random_scores(seed, 13))
+    watches = Watch(threads=1), Watch(threads=3)
+    one, three = (Search(families, watch).run("ilp", 0.0) for watch in watches)
+    assert one.score == pytest.approx(optimum(families), abs=1e-9)
+    assert (one.choice == three.choice).all()
+    bounds = [sorted({step.bound for step in watch.history}) for watch in watches]
+    assert bounds[0] == bounds[1]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_first_order_method_approaches_the_simplex_methods_value(seed):
+    parts = components(families_from(12, random_scores(seed, 12)))
+    families = max((part.families for part in parts), key=lambda own: own.n)
+    exact, rough = Master(families, Watch()), first_order.FirstOrderMaster(families, Watch())
+    cuts, choice = root_prices(families, 4).cuts, any_network(families)
+    exact.add_cuts(cuts)
+    value = -1e9
+    for _ in range(10):  # Each solve prices only until most of the gap to its threshold is closed.
+        point = exact.solve(choice, value)[1]
+        value = point.x @ point.families.score
+    for _ in range(5):
+        rough.add_cuts(cuts)
+        prices, point = rough.solve(choice, value - 0.01, perturbed=False)
+    assert value - 1e-6 <= prices.bound <= value + 0.01
+    assert (cuts.coefficients(point.families) @ point.x).min() > 0.98
 
 
 @pytest.mark.parametrize("method", ["dp", "ilp"])
@@ -164,11 +221,30 @@ def test_the_search_over_prefixes_is_exact_when_wide_and_bounds_when_narrow(seed
     prices = prices_of(families, prices.origin, prices.cuts, y)
     assert prices.bound >= best - 1e-9
     threshold = best - [1e-6, 2.0][seed // 18]
-    for width, work in ((1, 1), (3, 1), (20, 1), (10**4, 3e-4), (10**4, 1)):
-        outcome = search_prefixes(prices.above(threshold), threshold, width, work, RUNNING)
+    for width, work in ((1, 1), (3, 1), (20, 1), (10**4, 1e-5), (10**4, 1)):
+        outcome = Prefixes(prices.above(threshold), threshold, Watch()).search(width, work)
         found = -np.inf if outcome.choice is None else families.score[outcome.choice].sum()
         assert found - 1e-9 <= best <= max(found, outcome.bound) + 1e-9
     assert (found, outcome.bound) == (pytest.approx(best, abs=1e-9), -np.inf)
+
+
+@pytest.mark.parametrize("blocks", [9, 17])
+def test_the_search_over_prefixes_is_exact_on_sets_of_several_words(blocks):
+    own = [random_scores(block, 8) for block in range(blocks)]
+    scores = {
+        (blocks * child + block, tuple(blocks * p + block for p in parents)): score
+        for block in range(blocks)
+        for (child, parents), score in own[block].items()
+    }
+    best = sum(optimum(families_from(8, each)) for each in own)
+    families = families_from(8 * blocks, scores)
+    (root := Search(families, Watch())).guess()
+    prices = prices_of(families, np.arange(families.size), *root.multipliers())
+    for width in (1, 5, 5000):
+        choice, bound = Prefixes(prices.above(best - 0.1), best - 0.1, Watch()).search(width, 10)
+        found = -np.inf if choice is None else families.score[choice].sum()
+        assert found - 1e-9 <= best <= max(found, bound) + 1e-9
+    assert (found, bound) == (pytest.approx(best, abs=1e-9), -np.inf)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -25,6 +25,6 @@ def test_the_second_process_starts_on_compiling_and_ends_with_the_job(variables,
 
 
 def test_the_practice_reaches_the_search_for_rank_cuts(monkeypatch):
-    monkeypatch.setattr(separation, "lowest_rank", spy := Mock(wraps=separation.lowest_rank))
+    monkeypatch.setattr(separation, "_draw_each", spy := Mock(wraps=separation._draw_each))
     warming.practise()
     assert spy.called

@@ -74,7 +74,7 @@ class Lister:
 
     def _paths(self, prices: Prices, most: int, threshold: float, headroom: float) -> list[Ints]:
         constraints, families, stop = self._constraints, prices.families, self._watch.stop
-        prefixes = Prefixes(prices, threshold, stop, headroom)
+        prefixes = Prefixes(prices, threshold, self._watch, headroom)
         diagram = diagram_of(prefixes, families.n, threshold, stop)
         if constraints.about_paths and len(diagram.arcs.tail):
             diagram = obeying(diagram, families, constraints, stop)

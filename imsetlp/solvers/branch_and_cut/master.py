@@ -5,7 +5,7 @@ import numpy as np
 from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families
-from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined
+from imsetlp.solvers.branch_and_cut.cuts import Cuts, blank_cuts, joined, retiring
 from imsetlp.solvers.branch_and_cut.point import Point, point_of
 from imsetlp.solvers.branch_and_cut.prices import Prices, prices_of, pricing_seconds
 from imsetlp.solvers.lp import Vertex, new_programme
@@ -14,7 +14,6 @@ from imsetlp.solvers.lp import Vertex, new_programme
 _ENTERING_A_VARIABLE, _MOST_ENTERING = 6, 2000
 _SPARE_COLUMNS_A_VARIABLE = 6
 # A cut that is slack for more than `_IDLE_ROUNDS` retires to a pool, which separation tries again.
-_RETIRED_A_VARIABLE, _MOST_RETIRED = 15, 4000
 _IDLE_ROUNDS = 1
 # Pricing stops once it could close no more than this share of the gap.
 _PRICING_SHARE = 0.2
@@ -32,16 +31,15 @@ class Master:
         self._families, self._watch, self._lp = families, watch, new_programme(n, watch)
         self._live, self._candidates = np.arange(families.size), families
         self._columns = np.empty(0, np.int64)  # the family of each, after column 0
-        self._cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
-        self._enforced = np.empty(0, np.bool_)
-        self.retired, self.pricing_work = blank_cuts(0, n), 0.0
+        self.cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
+        self.retired, self._pricing_work = blank_cuts(0, n), 0.0
         empty_sets = families.worst
         self._lp.add_columns(np.array([families.score[empty_sets].sum() - 1]), np.ones((1, n)))
         self._add_columns(np.flatnonzero(self._marked(families.best, empty_sets)))
 
     @property
     def work(self) -> float:
-        return self._lp.work
+        return self._lp.work + self._pricing_work
 
     def restrict(self, live: Ints) -> None:
         """Allow these families only."""
@@ -49,21 +47,13 @@ class Master:
             self._live, self._candidates = live, self._families.take(live)
             self._lp.allow_columns(np.append(True, self._marked(live)[self._columns]))
 
-    def replace_branch_rows(self, rows: Cuts) -> None:
-        # Freed rows leave once they are slack; deleting them now would spoil the basis.
-        freed = np.flatnonzero(self._enforced & ~self._cuts.hold_everywhere)
-        self._lp.free_rows(freed + self._families.n)
-        self._enforced[freed] = False
-        self.add_cuts(rows)
-
     def add_cuts(self, cuts: Cuts) -> None:
         order = np.argsort(self._columns)
         matrix = np.ones((cuts.size, 1 + len(order)))
         matrix[:, 1 + order] = cuts.coefficients(self._families.take(self._columns[order]))
         self._lp.add_rows(matrix)
-        self._cuts = joined([self._cuts, cuts])
+        self.cuts = joined([self.cuts, cuts])
         self._idle = np.append(self._idle, np.zeros(cuts.size, np.int64))
-        self._enforced = np.append(self._enforced, np.ones(cuts.size, np.bool_))
 
     def solve(self, incumbent: Ints, threshold: float) -> tuple[Prices, Point]:
         """Price families in until none gains enough, or the bound is down to the threshold."""
@@ -72,10 +62,10 @@ class Master:
         self._add_columns(self._live[(self._marked(incumbent) & self._absent())[self._live]])
         while True:
             vertex = self._lp.solve()
-            binding = np.flatnonzero((vertex.dual[n:] > _LEAST_MULTIPLIER) & self._enforced)
-            cuts, y = self._cuts.take(binding), vertex.dual[n:][binding]
+            binding = np.flatnonzero(vertex.dual[n:] > _LEAST_MULTIPLIER)
+            cuts, y = self.cuts.take(binding), vertex.dual[n:][binding]
             prices = prices_of(self._candidates, self._live, cuts, y)
-            self.pricing_work += pricing_seconds(self._candidates, cuts)
+            self._pricing_work += pricing_seconds(self._candidates, cuts)
             enough = max(threshold, vertex.value + _PRICING_SHARE * (vertex.value - threshold))
             if prices.bound <= enough or self._watch.stopped:
                 break
@@ -111,23 +101,18 @@ class Master:
     def _add_columns(self, new: Ints) -> None:
         if len(new):
             families = self._families.take(new)
-            matrix = np.zeros((len(new), families.n + self._cuts.size))
+            matrix = np.zeros((len(new), families.n + self.cuts.size))
             matrix[np.arange(len(new)), families.child] = 1
-            matrix[:, families.n :] = self._cuts.coefficients(families).T
+            matrix[:, families.n :] = self.cuts.coefficients(families).T
             self._lp.add_columns(families.score, matrix)
             self._columns = np.append(self._columns, new)
 
     def _retire_cuts(self, vertex: Vertex) -> Flags:
         """Mark the cuts to keep. Those that have stayed slack go, and may come back."""
-        n = self._families.n
-        slack = vertex.row_is_basic[n:]
-        self._idle = (self._idle + 1) * slack
-        idle = self._cuts.hold_everywhere & (self._idle > _IDLE_ROUNDS)
-        keep = ~(idle | (slack & ~self._enforced))
-        room = min(_RETIRED_A_VARIABLE * n, _MOST_RETIRED)
-        self.retired = joined([self._cuts.take(idle), self.retired]).take(slice(room))
-        self._cuts, self._idle = self._cuts.take(keep), self._idle[keep]
-        self._enforced = self._enforced[keep]
+        self._idle = (self._idle + 1) * vertex.row_is_basic[self._families.n :]
+        keep = ~self.cuts.hold_everywhere | (self._idle <= _IDLE_ROUNDS)
+        self.retired = retiring(self.cuts.take(~keep), self.retired)
+        self.cuts, self._idle = self.cuts.take(keep), self._idle[keep]
         return keep
 
     def _retire_columns(self, vertex: Vertex, incumbent: Ints) -> Flags:
@@ -136,7 +121,7 @@ class Master:
         allowed = self._marked(self._live)[self._columns]
         anchor = self._marked(incumbent, self._families.worst)[self._columns]
         cost[allowed & anchor] = 0.0
-        room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self._cuts.size, len(cost) - 1)
+        room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self.cuts.size, len(cost) - 1)
         far = cost > np.where(allowed, max(np.partition(cost, room)[room], _NEAR_COST), _BASIC_COST)
         self._columns = self._columns[~far]
         return ~far

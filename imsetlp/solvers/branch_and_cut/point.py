@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imsetlp.runtime.arrays import Floats, Ints, Words
-from imsetlp.runtime.bits import uniform
-from imsetlp.runtime.jit import kernel
+from imsetlp.runtime.arrays import Floats, Ints, Words, int64
+from imsetlp.runtime.bits import below, uniform
+from imsetlp.runtime.jit import kernel, step
 from imsetlp.scores.families import Families, Incidence, incidence_of
 
 _NOISE = 0.05  # added to the weights, so that similar points give different orders
@@ -23,6 +23,18 @@ class Point(NamedTuple):
 
 def point_of(families: Families, x: Floats) -> Point:
     return Point(families, x, incidence_of(families))
+
+
+@step
+def neighbour_of(point: Point, variable: int, random: Words) -> int:
+    """Some member of some family that holds the variable."""
+    families, first = point.families, point.incidence.start[variable]
+    count = point.incidence.start[variable + 1] - first
+    if count == 0:
+        return variable
+    family = point.incidence.family[first + below(random, count)]
+    other = int64(families.parents[family, below(random, families.parents.shape[1])])
+    return int64(families.child[family]) if other in (variable, len(families.start) - 1) else other
 
 
 def rounded_order(point: Point, random: Words) -> tuple[Ints, Floats]:

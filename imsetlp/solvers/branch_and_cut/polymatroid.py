@@ -12,7 +12,7 @@ import numpy as np
 
 from imsetlp.runtime.arrays import Bytes, Floats, Ints, Words
 from imsetlp.runtime.bits import uniform
-from imsetlp.runtime.jit import kernel, step, summing_step
+from imsetlp.runtime.jit import rare_step, step, summing_step
 
 # A vertex is kept if it lies this near to fractions with at most this denominator.
 _LARGEST_DENOMINATOR, _ROUNDING_ERROR = 120, 1e-3
@@ -73,7 +73,7 @@ def new_simplex(cone: Cone) -> Simplex:
     )
 
 
-@kernel
+@rare_step
 def lowest_rank(cone: Cone, lp: Simplex, u: Floats, rank: Floats, random: Words) -> float:
     """Write the minimiser to `rank` and return ⟨u, rank⟩, or infinity if it fails the check."""
     _start(cone, lp, u, random)

@@ -14,24 +14,27 @@ import numpy as np
 
 from imsetlp.runtime.arrays import Bytes, Flags, Floats, Indices, Ints, int64
 from imsetlp.runtime.jit import kernel, summing_step
+from imsetlp.runtime.threads import mapped
+from imsetlp.runtime.watch import Watch
 from imsetlp.runtime.wide import Sets, get, least, only, put, sets_of, slot_of, word_from
 from imsetlp.solvers.branch_and_cut.moves import Options, options_of, sufficient_moves
 from imsetlp.solvers.branch_and_cut.prices import Prices
 
-_SECONDS_A_LAYER = 1e-4  # on the fixed scale, whatever its size
+# Seconds on the fixed scale: to find a set's moves and to scan a family for them, and to store a
+# successor and to bound it by a cut.
+_SECONDS_A_SET, _SECONDS_A_FAMILY, _SECONDS_A_SUCCESSOR, _SECONDS_A_CUT = 4e-7, 3e-10, 8e-8, 4e-10
+_RANKS = 256  # into which a layer's bounds are sorted, to keep the best
 
 
 class Outcome(NamedTuple):
     choice: Ints | None  # a network above the threshold, if one was found
     bound: float  # on the networks above the threshold that were passed over
-    work: float  # in seconds, on a fixed scale
 
 
 class _Potential(NamedTuple):
     peak: Floats
     label: Bytes  # [byte of a set, its value, cut]: the union of those members' labels
     unpaid: Floats  # [cut, classes]: y (1 − r)
-    union: Bytes  # work space, by cut
 
 
 class Layer(NamedTuple):
@@ -55,63 +58,65 @@ class Prefixes:
     network above it, provided that none is further above it than that.
     """
 
-    def __init__(
-        self, prices: Prices, threshold: float, stop: Flags, headroom: float = 0.0
-    ) -> None:
-        self._prices, self._threshold, self._stop = prices, threshold, stop
+    def __init__(self, prices: Prices, threshold: float, watch: Watch, headroom: float = 0.0):
+        self._prices, self._threshold, self._watch = prices, float(threshold), watch
         self.options, self._potential = options_of(prices, headroom), _potential(prices)
         self.work = 0.0
 
-    def first(self) -> Layer:
-        layer, n = self._new_layer(1), self._prices.families.n
-        layer.left[:] = sets_of(np.arange(n, dtype=np.uint16)[None], n)
+    def first(self, room: int = 1) -> Layer:
+        layer, n = self._new_layer(room), self._prices.families.n
+        layer.left[:1] = sets_of(np.arange(n, dtype=np.uint16)[None], n)
         layer.score[0], layer.bound[0] = 0.0, self._prices.bound
         return layer
 
     def after(self, layer: Layer, unplaced: int) -> Layer:
         """The next layer. It is incomplete if the watch has stopped."""
-        size = len(layer.left)
-        following = self._new_layer(size * unplaced)
-        slots = np.zeros(1 << len(following.left).bit_length(), np.uint32)
-        count = _expand(self.options, layer, following, slots, self._threshold, self._stop)
-        _bound_each(self._potential, following, count, self._stop)
-        self.work += _SECONDS_A_LAYER + size * work_a_set(self._prices, count / max(1, size))
+        following = self._new_layer(len(layer.left) * unplaced)
+        count = self._fill(following, layer, len(layer.left), unplaced)
         return following.take(np.flatnonzero(following.bound[:count] > self._threshold))
+
+    def search(self, width: int, most_work: float) -> Outcome:
+        """Find the best network above the threshold, if no layer has more than `width` sets."""
+        prices, n, size, passed_over, trail = self._prices, self._prices.families.n, 1, -np.inf, []
+        layer, following = self.first(width), self._new_layer(width * n)
+        places = np.empty(_RANKS + 1, np.int64)
+        for unplaced in range(n, 0, -1):
+            if self.work > most_work:
+                return Outcome(None, max(passed_over, layer.bound[:size].max()))
+            count = self._fill(following, layer, size, unplaced)
+            if self._watch.stopped:
+                return Outcome(None, prices.bound)
+            size, dropped = _keep_best(following, count, self._threshold, places, layer)
+            passed_over = max(passed_over, dropped)
+            if not size:
+                return Outcome(None, passed_over)
+            trail.append((layer.previous[:size].copy(), layer.family[:size].copy()))
+        choice, index = np.empty(n, np.int64), 0
+        for previous, family in reversed(trail):
+            own, index = family[index], previous[index]
+            choice[prices.families.child[own]] = prices.origin[own]
+        return Outcome(choice, passed_over)
+
+    def _fill(self, following: Layer, layer: Layer, size: int, unplaced: int) -> int:
+        """From the first sets of a layer. Count the new ones."""
+        slots, stop = np.zeros(1 << (size * unplaced).bit_length(), np.uint32), self._watch.stop
+        count = _expand(self.options, layer, size, following, slots, self._threshold, stop)
+        bounding = count * (_SECONDS_A_SUCCESSOR + _SECONDS_A_CUT * len(self._prices.y))
+        a_set = _SECONDS_A_SET + _SECONDS_A_FAMILY * self._prices.families.size
+        self.work += size * a_set + bounding
+        threads = self._watch.threads_for(bounding)
+
+        def bound(part: int) -> None:
+            first, end = count * part // threads, count * (part + 1) // threads
+            union = np.empty(len(self._prices.y), np.uint8)
+            _bound_each(self._potential, following, first, end, union, stop)
+
+        mapped(bound, range(threads), threads)
+        return count
 
     def _new_layer(self, size: int) -> Layer:
         sets = np.empty((2, size), self.options.parents.dtype)
         return Layer(*sets, *np.empty((2, size)), *np.empty((2, size), np.uint32))
-
-
-def work_a_set(prices: Prices, successors: float = 10) -> float:
-    """For one set of a layer, in seconds on a fixed scale."""
-    # In nanoseconds: to find the moves among the families, and to store and bound each successor.
-    return 1e-9 * (500 + prices.families.size / 2 + successors * (50 + len(prices.y) / 2))
-
-
-def search_prefixes(
-    prices: Prices, threshold: float, width: int, most_work: float, stop: Flags
-) -> Outcome:
-    """Find the best network above the threshold, if no layer has more than `width` sets."""
-    families, prefixes = prices.families, Prefixes(prices, threshold, stop)
-    layer, trail, passed_over = prefixes.first(), [], -np.inf
-    for unplaced in range(families.n, 0, -1):
-        if prefixes.work > most_work:
-            return Outcome(None, max(passed_over, layer.bound.max()), prefixes.work)
-        layer = prefixes.after(layer, unplaced)
-        if stop[0]:
-            return Outcome(None, prices.bound, prefixes.work)
-        if len(layer.left) > width:
-            ranked = np.argpartition(-layer.bound, width)
-            passed_over = max(passed_over, layer.bound[ranked[width]])
-            layer = layer.take(ranked[:width])
-        if not len(layer.left):
-            return Outcome(None, passed_over, prefixes.work)
-        trail.append((layer.previous, layer.family))
-    choice, index = np.empty(families.n, np.int64), 0
-    for previous, family in reversed(trail):
-        choice[families.child[family[index]]], index = prices.origin[family[index]], previous[index]
-    return Outcome(choice, passed_over, prefixes.work)
 
 
 def _potential(prices: Prices) -> _Potential:
@@ -122,19 +127,25 @@ def _potential(prices: Prices) -> _Potential:
     for place in range(8):
         unions[:, 1 << place : 2 << place] = unions[:, : 1 << place] | labels[place::8, None]
     unpaid = prices.y[:, None] * (1 - cuts.rank)
-    return _Potential(prices.peak, unions, unpaid, np.empty(cuts.size, np.uint8))
+    return _Potential(prices.peak, unions, unpaid)
 
 
 @kernel
 def _expand(
-    options: Options, layer: Layer, following: Layer, slots: Indices, threshold: float, stop: Flags
+    options: Options,
+    layer: Layer,
+    size: int,
+    following: Layer,
+    slots: Indices,
+    threshold: float,
+    stop: Flags,
 ) -> int:
     """Extend each prefix by each variable that may come next, and count the sets that result.
 
     `slots` is a hash table of those sets. Of the prefixes with the same members, the best is kept.
     """
     count = int64(0)
-    for index in range(len(layer.left)):
+    for index in range(size):
         if stop[0]:
             break
         left = get(layer.left, index)
@@ -158,10 +169,11 @@ def _expand(
 
 
 @kernel
-def _bound_each(potential: _Potential, layer: Layer, count: int, stop: Flags) -> None:
+def _bound_each(
+    potential: _Potential, layer: Layer, first: int, end: int, union: Bytes, stop: Flags
+) -> None:
     """A prefix's score, plus the peaks of the unplaced variables, less what the cuts still ask."""
-    union = potential.union
-    for index in range(count):
+    for index in range(first, end):
         if stop[0]:
             break
         left, bound = get(layer.left, index), layer.score[index]
@@ -183,3 +195,38 @@ def _unpaid(unpaid: Floats, union: Bytes) -> float:
     for cut in range(len(union)):
         total += unpaid[cut, union[cut]]
     return total
+
+
+@kernel
+def _keep_best(
+    following: Layer, count: int, threshold: float, places: Ints, layer: Layer
+) -> tuple[int, float]:
+    """Move about the best sets into a layer, as many as fit. Count them, and bound the others."""
+    top, room = threshold, len(layer.left)
+    for bound in following.bound[:count]:
+        top = max(top, bound)
+    scale = _RANKS / (top - threshold + 1e-9)
+    for rank in range(len(places)):
+        places[rank] = 0
+    for bound in following.bound[:count]:
+        if bound > threshold:
+            places[int64((top - bound) * scale)] += 1
+    for rank in range(len(places)):
+        places[rank] = min(places[rank], room)
+        room -= places[rank]
+    size, dropped = int64(0), -np.inf
+    for index in range(count):
+        bound = following.bound[index]
+        if bound <= threshold:
+            continue
+        rank = int64((top - bound) * scale)
+        if not places[rank]:
+            dropped = max(dropped, bound)
+            continue
+        places[rank] -= 1
+        put(layer.left, size, get(following.left, index))
+        layer.score[size], layer.bound[size] = following.score[index], bound
+        layer.previous[size] = following.previous[index]
+        layer.family[size] = following.family[index]
+        size += 1
+    return size, dropped

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imsetlp.runtime.arrays import Flags, Floats, Ints
+from imsetlp.runtime.arrays import Flags, Floats, Ints, int64
+from imsetlp.runtime.jit import kernel, step
 from imsetlp.scores.families import Families
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 
-_SECONDS_A_PARENT, _SECONDS_A_FAMILY = 0.4e-9, 15e-9
+_SECONDS_A_COEFFICIENT, _SECONDS_A_FAMILY = 0.35e-9, 15e-9
 _ROUNDING = 2.0**-49  # the relative error that a peak is allowed: eight units in the last place
 
 
@@ -37,8 +38,8 @@ class Prices(NamedTuple):
         return self._replace(families=families, origin=self.origin[keep], loss=self.loss[keep])
 
 
-def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats) -> Prices:
-    value = families.score + cuts.weighted_sum(families, y)
+def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats, threads: int = 1) -> Prices:
+    value = families.score + cuts.weighted_sum(families, y, threads)
     peak = families.best_of_each(value)
     # Large multipliers cancel in the bound, and must not take its last digits with them.
     rounding = _ROUNDING * (np.abs(peak) + y.sum() / families.n)
@@ -48,5 +49,36 @@ def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats) -> Prices
 def pricing_seconds(families: Families, cuts: Cuts) -> float:
     """What `prices_of` and the choice of entering families take, on the fixed scale."""
     coefficients = np.count_nonzero(cuts.label[:, :-1], axis=0) @ np.diff(families.start)
-    each = _SECONDS_A_PARENT * (1 + families.parents.shape[1])
-    return float(each * coefficients + _SECONDS_A_FAMILY * families.size)
+    return float(_SECONDS_A_COEFFICIENT * coefficients + _SECONDS_A_FAMILY * families.size)
+
+
+def least_of_each(families: Families, values: Floats, most: Ints) -> Flags:
+    """For each variable, so many families with the least values."""
+    keep = np.zeros(families.size, np.bool_)
+    _mark_least(families.start, values, most, np.empty(most.max(), np.int64), keep)
+    return keep
+
+
+@kernel
+def _mark_least(start: Ints, values: Floats, most: Ints, heap: Ints, keep: Flags) -> None:
+    """`heap` holds the least so far, with the greatest of them on top."""
+    for variable in range(len(most)):
+        first, size = start[variable], min(most[variable], start[variable + 1] - start[variable])
+        for place in range(size - 1, -1, -1):
+            _sink(values, heap, size, place, first + place)
+        for index in range(first + size, start[variable + 1]):
+            if values[np.uint64(index)] < values[np.uint64(heap[0])]:
+                _sink(values, heap, size, int64(0), index)
+        for index in heap[:size]:
+            keep[index] = True
+
+
+@step
+def _sink(values: Floats, heap: Ints, size: int, place: int, index: int) -> None:
+    while 2 * place + 1 < size:
+        below = 2 * place + 1
+        below += below + 1 < size and values[heap[below + 1]] > values[heap[below]]
+        if values[heap[below]] <= values[index]:
+            break
+        heap[place], place = heap[below], below
+    heap[place] = index

@@ -1,14 +1,16 @@
-"""Where to look for a rank cut: grow a tightly linked set, and merge it into a few classes."""
+"""Where to look for a rank cut: in a tightly linked set merged into a few classes, or in finer
+classes than those of a binding cut.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from imsetlp.runtime.arrays import Bytes, Floats, Ints, Words
-from imsetlp.runtime.bits import lowest_bit, uniform
-from imsetlp.runtime.jit import kernel, step
+from imsetlp.runtime.bits import below, lowest_bit, uniform
+from imsetlp.runtime.jit import rare_step, step
 from imsetlp.solvers.branch_and_cut.cuts import label_of_parents
-from imsetlp.solvers.branch_and_cut.point import Point
+from imsetlp.solvers.branch_and_cut.point import Point, neighbour_of
 
 UNDECIDED = 1e-4  # Above this Σ x (1 − x), a variable's choice of family is fractional.
 
@@ -19,6 +21,9 @@ _PULL_A_WEIGHT, _LEAST_PULL = 0.85, 1e-9
 _APPEAL_IF_DECIDED = 0.3
 # These make the draws at one point differ from each other.
 _GROWTH_NOISE, _MERGING_NOISE = 0.8, 0.15
+# A new class starts at an undecided member, if so many draws find one, or else at a neighbour of
+# that. These are the chances of the neighbour, and of each further one.
+_DRAWS_A_VARIABLE, _FROM_A_NEIGHBOUR, _ONE_MORE = 4, 0.5, 0.4
 
 
 class Growth(NamedTuple):
@@ -45,14 +50,11 @@ def new_growth(point: Point) -> Growth:
     )
 
 
-@kernel
+@rare_step
 def draw_classes(
-    point: Point, growth: Growth, size: int, classes: int, label: Bytes, u: Floats, random: Words
+    point: Point, growth: Growth, size: int, classes: int, label: Bytes, random: Words
 ) -> bool:
-    """Label up to `size` variables with `classes` classes, and project the point on them.
-
-    Then ⟨u, r⟩ is the left side of the cut with rank function r. False if too few are linked.
-    """
+    """Label up to `size` variables with `classes` classes. False if too few are linked."""
     size = _grow(point, growth, size, random)
     if size < classes:
         return False
@@ -60,14 +62,43 @@ def draw_classes(
         _merge_closest(point, growth, size, groups, random)
     for variable in range(len(label)):
         label[variable] = 1 << growth.group[variable] if growth.group[variable] >= 0 else 0
+    return True
+
+
+@step
+def add_class(point: Point, growth: Growth, classes: int, label: Bytes, random: Words) -> bool:
+    """Move a few linked variables into a last class. False if that empties another.
+
+    The finer labels allow every rank function that the old ones did, and more.
+    """
+    n, used = len(growth.undecided), 0
+    variable = below(random, n)
+    for _ in range(_DRAWS_A_VARIABLE * n):
+        if label[variable] and growth.undecided[variable] > UNDECIDED:
+            break
+        variable = below(random, n)
+    if uniform(random) < _FROM_A_NEIGHBOUR:
+        variable = neighbour_of(point, variable, random)
+    label[variable] = 1 << classes - 1
+    while uniform(random) < _ONE_MORE:
+        variable = neighbour_of(point, variable, random)
+        label[variable] = 1 << classes - 1
+    for variable in range(n):
+        used |= label[variable]
+    return bool(used == (1 << classes) - 1)
+
+
+@step
+def project(point: Point, label: Bytes, u: Floats) -> None:
+    """Then ⟨u, r⟩ is the left side of the cut with these labels and the rank function r."""
     for subset in range(len(u)):
         u[subset] = 0.0
-    for member in growth.members[:size]:
-        for family in range(point.families.start[member], point.families.start[member + 1]):
+    for family in range(len(point.x)):
+        own = label[point.families.child[family]]
+        if own:
             given = label_of_parents(point.families, family, label)
-            u[given | label[member]] += point.x[family]
+            u[given | own] += point.x[family]
             u[given] -= point.x[family]
-    return True
 
 
 @step

@@ -9,7 +9,7 @@ from imsetlp.runtime.arrays import Bytes, Flags, Floats, Ints, Words, int64
 from imsetlp.runtime.bits import below, uniform
 from imsetlp.runtime.jit import kernel, step
 from imsetlp.solvers.branch_and_cut.cuts import MOST_CLASSES, Cuts, coefficient
-from imsetlp.solvers.branch_and_cut.point import Point
+from imsetlp.solvers.branch_and_cut.point import Point, neighbour_of
 
 # A uniform draw picks the move: clear a label, copy a neighbour's, or else flip one class.
 _UP_TO_CLEAR, _UP_TO_COPY = 0.1, 0.7
@@ -100,15 +100,7 @@ def _begin(point: Point, label: Bytes, rank: Floats, walk: _Walk) -> tuple[float
 def _propose(point: Point, walk: _Walk, visited: int, classes: int) -> tuple[int, int]:
     """A visited variable or one of its neighbours, and a new label for it."""
     variable = walk.visited[below(walk.random, visited)]
-    first, last = point.incidence.start[variable], point.incidence.start[variable + 1]
-    if first == last:
-        return variable, int64(walk.label[variable])
-    family = point.incidence.family[first + below(walk.random, last - first)]
-    other = int64(
-        point.families.parents[family, below(walk.random, point.families.parents.shape[1])]
-    )
-    if other == variable or other == len(walk.visited):
-        other = int64(point.families.child[family])
+    other = neighbour_of(point, variable, walk.random)
     if uniform(walk.random) < 0.5:
         variable, other = other, variable
     move = uniform(walk.random)

@@ -6,7 +6,7 @@ from imsetlp.runtime.arrays import Flags, Floats, Ints
 from imsetlp.runtime.bits import random_state
 from imsetlp.runtime.watch import Watch
 from imsetlp.solvers.lp.programme import LARGEST_COST, LinearProgramme, Vertex, entries_of
-from imsetlp.solvers.lp.simplex import ANY, NON_NEGATIVE, ZERO, optimise
+from imsetlp.solvers.lp.simplex import NON_NEGATIVE, ZERO, optimise
 from imsetlp.solvers.lp.tableau import Tableau, by_variable, side_of
 
 _PIVOTS_A_ROW, _MOST_REFINEMENTS = 50, 4  # limits that end a solve which makes no headway
@@ -39,9 +39,6 @@ class DenseProgramme(LinearProgramme):
 
     def allow_columns(self, allowed: Flags) -> None:
         self._column_rule = np.where(allowed, NON_NEGATIVE, ZERO)
-
-    def free_rows(self, rows: Ints) -> None:
-        self._row_rule[rows] = ANY
 
     def keep(self, rows: Flags, columns: Flags) -> None:
         self._tableau.keep(rows, columns)

@@ -40,9 +40,6 @@ class LinearProgramme(ABC):
         """The others are held at zero."""
 
     @abstractmethod
-    def free_rows(self, rows: Ints) -> None: ...
-
-    @abstractmethod
     def keep(self, rows: Flags, columns: Flags) -> None:
         """Delete the others. Such rows must be basic, and such columns must not."""
 

@@ -44,10 +44,6 @@ class SparseProgramme(LinearProgramme):
         count, upper = len(allowed), np.where(allowed, _INFINITY, 0.0)
         self._highs.changeColsBounds(count, np.arange(count), np.zeros(count), upper)
 
-    def free_rows(self, rows: Ints) -> None:
-        wide = np.full(len(rows), _INFINITY)
-        self._highs.changeRowsBounds(len(rows), rows, -wide, wide)
-
     def keep(self, rows: Flags, columns: Flags) -> None:
         self._highs.deleteRows(np.count_nonzero(~rows), np.flatnonzero(~rows))
         self._highs.deleteCols(np.count_nonzero(~columns), np.flatnonzero(~columns))

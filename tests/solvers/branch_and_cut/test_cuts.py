@@ -5,13 +5,15 @@ import pytest
 from scipy.optimize import linprog
 
 from imsetlp.runtime.bits import random_state
+from imsetlp.runtime.jit import kernel
 from imsetlp.runtime.watch import Watch
+from imsetlp.solvers.branch_and_cut import polymatroid, separation
 from imsetlp.solvers.branch_and_cut.branching import branches
 from imsetlp.solvers.branch_and_cut.clusters import violated_clusters
 from imsetlp.solvers.branch_and_cut.cuts import blank_cuts
 from imsetlp.solvers.branch_and_cut.point import point_of, rounded_order
-from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, lowest_rank, new_simplex
-from imsetlp.solvers.branch_and_cut.prices import prices_of
+from imsetlp.solvers.branch_and_cut.polymatroid import cone_of, new_simplex
+from imsetlp.solvers.branch_and_cut.prices import least_of_each, prices_of
 from imsetlp.solvers.branch_and_cut.separation import LEVELS, Separator
 from imsetlp.solvers.branch_and_cut.tightening import tighten
 from imsetlp.solvers.solve import root_cuts
@@ -28,6 +30,11 @@ def random_point(seed):
     return point_of(FAMILIES.take(used), rng.dirichlet(np.ones(3), 5).ravel())
 
 
+@kernel
+def lowest_rank(cone, simplex, u, rank, random):
+    return polymatroid.lowest_rank(cone, simplex, u, rank, random)
+
+
 def left_sides(cuts):
     """[cut, DAG]"""
     return cuts.coefficients(FAMILIES)[:, CHOICES].sum(axis=2)
@@ -42,6 +49,38 @@ def test_separated_cuts_are_violated_by_the_point_and_by_no_dag(seed):
     assert cuts.size
     assert (cuts.coefficients(point.families) @ point.x < 1).all()
     assert left_sides(cuts).min() >= 1 - 1e-12
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_refined_cuts_are_valid(seed):
+    point, stop, classes = random_point(seed), np.zeros(1, bool), 2 + seed % 4
+    coarse = blank_cuts(30, 5)
+    coarse.classes[:] = classes - 1
+    coarse.label[:, :5] = 1 << np.random.default_rng(seed).integers(classes - 1, size=(30, 5))
+    plan = np.array([[classes, separation._REFINE, 200]])
+    cuts = separation._fresh_rank_cuts(point, coarse, plan, random_state(seed), stop)
+    assert cuts.size
+    assert (cuts.coefficients(point.families) @ point.x < 1).all()
+    assert left_sides(cuts).min() >= 1 - 1e-12
+
+
+@pytest.mark.parametrize("count", [0, 1, 8, 9, 30])
+def test_a_weighted_sum_of_cuts_is_that_of_their_rows_on_any_threads(count):
+    rng, cuts = np.random.default_rng(count), blank_cuts(count, 5)
+    cuts.label[:, :5] = rng.integers(128, size=(count, 5)) * (rng.random((count, 5)) < 0.7)
+    cuts.rank[:], y = rng.random(cuts.rank.shape), rng.random(count) * (rng.random(count) < 0.9)
+    total = cuts.weighted_sum(FAMILIES, y)
+    assert total == pytest.approx(y @ cuts.coefficients(FAMILIES), abs=1e-12)
+    assert (cuts.weighted_sum(FAMILIES, y, threads=3) == total).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_variable_keeps_its_least_values(seed):
+    rng = np.random.default_rng(seed)
+    values, most = rng.integers(9, size=FAMILIES.size).astype(float), rng.integers(1, 20, size=5)
+    keep = least_of_each(FAMILIES, values, most)
+    for own, count in zip(FAMILIES.child == np.arange(5)[:, None], most, strict=True):
+        assert sorted(values[own & keep]) == sorted(values[own])[:count]
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,0 +1,89 @@
+"""The linear programme of one node through its rounds of cuts: how to solve it, when to stop."""
+
+from typing import TYPE_CHECKING
+
+from imsetlp.runtime.arrays import Ints
+from imsetlp.runtime.bits import random_state
+from imsetlp.runtime.watch import Watch
+from imsetlp.scores.families import Families
+from imsetlp.solvers.branch_and_cut.cuts import Cuts
+from imsetlp.solvers.branch_and_cut.first_order import FirstOrderMaster, WarmStart
+from imsetlp.solvers.branch_and_cut.point import Point
+from imsetlp.solvers.branch_and_cut.prices import Prices
+from imsetlp.solvers.branch_and_cut.separation import Effort, Separator
+
+if TYPE_CHECKING:
+    from imsetlp.solvers.branch_and_cut.master import Master
+
+# The middle of a wide best face hides cuts that its corners show. So after this many passes through
+# the levels of separation, each plain round is followed by some with perturbed scores, provided
+# that its bound's error was within this share of the gap.
+_PASSES_BEFORE_PERTURBING, _PERTURBED_ROUNDS, _SHARP = 2, 2, 0.12
+# The simplex method takes over when the error has been this share of the gap for so many rounds,
+# and the gap has not halved. It can only afford few families a variable, unless the gap is tiny.
+_BLURRED, _BLURRED_ROUNDS, _FEW_FAMILIES, _TINY_GAP = 0.6, 4, 15, 1e-2
+
+
+class NodeProgramme:
+    """It is solved roughly for as long as that will do, and then exactly."""
+
+    def __init__(self, families: Families, watch: Watch) -> None:
+        self._families, self._watch = families, watch
+        self._rough = FirstOrderMaster(families, watch)
+        self._exact: Master | None = None
+        self._separator = Separator(random_state(), watch.stop, watch.threads)
+        self._earlier_work = 0.0  # of the simplex method, at other nodes
+
+    @property
+    def work(self) -> float:
+        exact = self._earlier_work + (self._exact.work if self._exact else 0.0)
+        return exact + self._rough.work + self._separator.work
+
+    def begin(self, start: WarmStart, live: Ints, rows: Cuts, at_root: bool) -> None:
+        """Turn to a node that allows these families, and has these rows of branches."""
+        self._earlier_work += self._exact.work if self._exact else 0.0
+        self._exact, self._at_root, self._effort = None, at_root, Effort(at_root)
+        self._perturbed_left, self._perturbed = 0, False
+        self._blurred_gaps: list[float] = []
+        self._rough.resume(start)
+        self._rough.restrict(live)
+        self._rough.add_cuts(rows)
+
+    def warm_start(self) -> WarmStart:
+        return self._rough.warm_start()
+
+    def solve(self, incumbent: Ints, threshold: float) -> tuple[Prices, Point]:
+        if self._exact:
+            return self._exact.solve(incumbent, threshold)
+        self._perturbed = self._perturbed_left > 0
+        self._perturbed_left -= self._perturbed
+        return self._rough.solve(incumbent, threshold, self._perturbed)
+
+    def continues(self, prices: Prices, gap: float) -> bool:
+        """Whether another round will pay, after the one that gave these prices."""
+        if self._perturbed:
+            return True
+        error = 0.0 if self._exact else self._rough.error
+        pays = self._effort.continues(prices.bound - error, gap)
+        if self._effort.passes >= _PASSES_BEFORE_PERTURBING and error < _SHARP * gap:
+            self._perturbed_left = _PERTURBED_ROUNDS
+        gaps = self._blurred_gaps = [*self._blurred_gaps, gap] if error > _BLURRED * gap else []
+        stuck = len(gaps) >= _BLURRED_ROUNDS and gap > gaps[-_BLURRED_ROUNDS] / 2
+        affordable = prices.families.size <= _FEW_FAMILIES * prices.families.n or gap < _TINY_GAP
+        if gaps and (stuck or not pays) and affordable:
+            self._turn_exact()
+            return True
+        return pays
+
+    def cut(self, prices: Prices, point: Point) -> None:
+        """Keep the families that have these prices, and add cuts that the point violates."""
+        master, level = self._exact or self._rough, self._effort.level
+        master.restrict(prices.origin)
+        master.add_cuts(self._separator.separate(point, prices.cuts, master.retired, level))
+
+    def _turn_exact(self) -> None:
+        from imsetlp.solvers.branch_and_cut.master import Master
+
+        self._exact, self._effort = Master(self._families, self._watch), Effort(self._at_root)
+        self._exact.add_cuts(self._rough.cuts)
+        self._exact.retired = self._rough.retired
