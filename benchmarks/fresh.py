@@ -7,7 +7,7 @@ import pandas as pd
 
 import imsetlp
 
-SEED = 3571
+SEED = 8209
 SAMPLES = [
     ("alarm", 2000),
     ("barley", 2000),

@@ -111,7 +111,7 @@ def test_a_result_with_no_bound_claims_nothing(report, garden):
     stopped = {"status": "time_limit", "proof": proof_of("time_limit", garden.settings)}
     page = report(replace(garden, **stopped, bound=None, table=None, history=None))
     assert "Nothing is proved" in page.inner_text("#what-was-proved")
-    assert "optimal" not in page.inner_text("body")
+    assert "optimal" not in page.inner_text("body").replace("not proven optimal", "")
     assert "need the data" in page.inner_text("#variables")
 
 

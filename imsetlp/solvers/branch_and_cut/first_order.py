@@ -23,6 +23,7 @@ from imsetlp.solvers.lp.primal_dual import (
     iterate,
     whole_groups,
 )
+from imsetlp.solvers.lp.programme import LARGEST_COST
 
 # Between passes of so many steps, each variable gets this many columns for each that is in use.
 _STEPS, _COLUMNS_A_USED_ONE, _MOST_COLUMNS = 110, 2, 8 * GROUP
@@ -152,7 +153,8 @@ class FirstOrderMaster:
         families, blocks = columns.families, _blocks(columns.families, self.cuts)
         place = np.arange(families.size) + (blocks.first_column - families.start)[families.child]
         score, x = np.zeros((2, blocks.first_column[-1]), np.float32)
-        score[:], score[place], x[place] = NO_COLUMN, -columns.loss, self._x[columns.origin]
+        score[:], x[place] = NO_COLUMN, self._x[columns.origin]
+        score[place] = -np.minimum(columns.loss, LARGEST_COST)
         if noise is not None:
             score[place] += noise[columns.origin]
         # A variable may have lost some or all of the families that had its weight.
