@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+from imsetlp.runtime.budget import Budget
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import any_network
 from imsetlp.solvers import dynamic, lp
@@ -69,13 +70,14 @@ def branch_early(monkeypatch):
     monkeypatch.setattr(finishing, "_MOST_VARIABLES", 0)
     monkeypatch.setattr(Effort, "continues", lambda *_: next(rounds) % 2)
     monkeypatch.setattr(Rounding, "improve", round_only)
+    monkeypatch.setattr(node_programme, "_affords_simplex", lambda _, gap: gap < 0.01)
     monkeypatch.setattr("imsetlp.solvers.solve.quick_choice", any_network)
 
 
 def turn_exact_at_once(monkeypatch):
-    monkeypatch.setattr(node_programme, "_BLURRED", 0)
-    monkeypatch.setattr(node_programme, "_BLURRED_ROUNDS", 1)
-    monkeypatch.setattr(node_programme, "_FEW_FAMILIES", np.inf)
+    monkeypatch.setattr(node_programme, "_LARGE_ERROR", 0)
+    monkeypatch.setattr(node_programme, "_STUCK_ROUNDS", 1)
+    monkeypatch.setattr(node_programme, "_affords_simplex", lambda *_: True)
 
 
 def fail_every_lp(monkeypatch):
@@ -109,6 +111,25 @@ def test_the_tree_alone_finds_the_optimum(monkeypatch, seed):
     assert_solves(families, "ilp", optimum(families))
 
 
+def test_no_set_is_branched_on_twice(monkeypatch):
+    branch_early(monkeypatch)
+    push, rows = search.BranchAndCut._push, []
+
+    def checked(self, node):
+        rows.append(node.rows.size)
+        assert len(np.unique(node.rows.label, axis=0)) == node.rows.size
+        push(self, node)
+
+    monkeypatch.setattr(search.BranchAndCut, "_push", checked)
+    rewarded = [{2, 3}, {1, 2}, {0, 3}]
+    scores = {
+        (child, parents): score + 1e9 * sum({child, p} in rewarded for p in parents)
+        for (child, parents), score in random_scores(8, 5).items()
+    }
+    Search(families_from(5, scores), Watch(), Budget(1)).run("ilp", 0.0)
+    assert max(rows) > 1
+
+
 @pytest.mark.parametrize("most_for_a_tableau", [0, 100])
 @pytest.mark.parametrize("seed", range(6))
 def test_the_simplex_method_can_take_over_at_every_node(monkeypatch, seed, most_for_a_tableau):
@@ -131,7 +152,7 @@ def test_a_failing_lp_solver_costs_time_but_not_truth(monkeypatch, seed):
 def test_a_long_search_is_right_and_the_same_on_any_threads(monkeypatch, seed):
     monkeypatch.setattr(search, "_LONG_SECONDS", 0)
     monkeypatch.setattr(separation, "_SECONDS_A_BATCH", 1e-4)
-    monkeypatch.setattr(node_programme, "_PASSES_BEFORE_PERTURBING", 0)
+    monkeypatch.setattr(node_programme, "_STALLS_BEFORE_PERTURBING", 0)
     monkeypatch.setattr(first_order, "_SIFTED", 1)
     monkeypatch.setattr(finishing, "_MOST_VARIABLES", seed % 2 * 100)
     monkeypatch.setattr(finishing, "_FIRST_PROBE_SECONDS", 0)

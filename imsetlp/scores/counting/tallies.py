@@ -81,11 +81,9 @@ def new_tally(rows: Rows, lanes: Lanes) -> Tally:
 
 
 @rare_step
-def pack(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int) -> int:
-    """Pack the cells at a depth, from this column on. Count the words, or give -1 if too many."""
-    lanes, words = tally.lanes, _lay_out(rows, tally, parts, depth)
-    if words < 0:
-        return words
+def pack(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int, words: int) -> None:
+    """Fill the words that are laid out for the cells at a depth, from this column on."""
+    lanes = tally.lanes
     width = -(-lanes.end[column] // COUNTED_LANES) * COUNTED_LANES
     for word in range(words):
         for lane in range(word * lanes.width, word * lanes.width + width):
@@ -99,12 +97,11 @@ def pack(rows: Rows, tally: Tally, parts: Partitions, depth: int, column: int) -
             add_lanes(tally.words, at, lanes.holds, row * lanes.width, int64(own), width)
             tally.next_bit[group] += 1
             weight &= weight - 1
-    return words
 
 
-@step
-def _lay_out(rows: Rows, tally: Tally, parts: Partitions, depth: int) -> int:
-    """Give each plane of each cell its own words."""
+@rare_step
+def lay_out(rows: Rows, tally: Tally, parts: Partitions, depth: int) -> int:
+    """Give each plane of each cell its own words. Count them, or give -1 if they are too many."""
     planes, cells, words = tally.lanes.planes, parts.occupied[depth], int64(0)
     if cells > len(tally.shift):
         return int64(-1)

@@ -14,6 +14,7 @@ from imsetlp.scores.counting.partitions import Partitions, new_partitions, split
 from imsetlp.scores.counting.rows import Rows
 from imsetlp.scores.counting.tallies import (
     Tally,
+    lay_out,
     new_lanes,
     new_tally,
     pack,
@@ -127,10 +128,10 @@ def _walk(
     The path holds the set in hand, and `parts` the rows as that set divides them into cells. Each
     step adds `column` to the set, stores its sum and descends, or goes back up if no column is
     left. Most sets lie in the last three levels, which a tally counts together where that pays.
-    `words` says how many it has packed for the set in hand: 0 if none yet, and -1 if it cannot.
+    `words` says how many it has laid out for the set in hand: 0 if none yet, and -1 if it cannot.
     """
     floor, depth, column, words = len(prefix) - 1, int64(0), prefix[0], int64(0)
-    tally_depth = max(0, subsets.max_size - _TALLIED)
+    tally_depth, packed = max(0, subsets.max_size - _TALLIED), False
     while not stop[0]:
         if column == (end if depth == floor else subsets.n):
             if depth == floor:
@@ -143,8 +144,11 @@ def _walk(
             and depth == tally_depth
             and tally.lanes.end[column] <= tally.lanes.used
         ):
-            words = words or pack(rows, tally, parts, depth, column)
+            words = words or lay_out(rows, tally, parts, depth)
             if words >= 0 and tally_pays(rows, tally, parts, depth, column, words):
+                if not packed:
+                    pack(rows, tally, parts, depth, column, words)
+                    packed = True
                 _sum_last_three(term, memo, rows, subsets, parts, tally, path, depth, column, sums)
                 column += 1
                 continue
@@ -154,7 +158,8 @@ def _walk(
         if deeper:
             _extend(rows, path, depth, column)
             depth += 1
-            words *= depth > tally_depth
+            if depth <= tally_depth:
+                words, packed = int64(0), False
         column = prefix[depth] if deeper and depth <= floor else column + 1
 
 

@@ -23,11 +23,15 @@ class Branch(NamedTuple):
     rows: Cuts  # the rows that it adds
 
 
-def branches(prices: Prices, point: Point) -> tuple[Connected | Chosen, Branch, Branch]:
-    """A disjunction, and its branches for yes and no. Some variable must have two families."""
+def branches(prices: Prices, point: Point, rows: Cuts) -> tuple[Connected | Chosen, Branch, Branch]:
+    """A disjunction, and its branches for yes and no. Some variable must have two families.
+
+    `rows` are those of earlier branches. A rough point may break one, but that set is decided.
+    """
     families = prices.families
     no_rows = blank_cuts(0, families.n)
-    members = _most_contested_set(prices, point)
+    decided = {tuple(np.flatnonzero(label).tolist()) for label in rows.label}
+    members = _most_contested_set(prices, point, decided)
     if members:
         row = _characteristic_row(members, families.n)
         outside = row.coefficients(families)[0] == 0
@@ -40,7 +44,9 @@ def branches(prices: Prices, point: Point) -> tuple[Connected | Chosen, Branch, 
     return disjunction, Branch(best | (families.child != child), no_rows), Branch(~best, no_rows)
 
 
-def _most_contested_set(prices: Prices, point: Point) -> tuple[int, ...]:
+def _most_contested_set(
+    prices: Prices, point: Point, decided: set[tuple[int, ...]]
+) -> tuple[int, ...]:
     """A pair or a triple S with c(S) = Σ_{i∈S} Σ_{P⊇S∖i} x[i,P] far from whole, if there is one.
 
     The multipliers of the cuts that label all of S show how much of the bound rests on it.
@@ -60,7 +66,9 @@ def _most_contested_set(prices: Prices, point: Point) -> tuple[int, ...]:
         return float(c[members] * (1 - c[members]) * stake / len(members))
 
     fractional = (members for members in c if _FRACTIONAL < c[members] < 1 - _FRACTIONAL)
-    return max(fractional, key=promise, default=())
+    return max(
+        (members for members in fractional if members not in decided), key=promise, default=()
+    )
 
 
 def _characteristic_row(members: tuple[int, ...], n: int) -> Cuts:

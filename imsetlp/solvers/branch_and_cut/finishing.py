@@ -25,7 +25,8 @@ class Finisher:
     def __init__(self, incumbent: Incumbent, watch: Watch) -> None:
         self._incumbent, self._watch = incumbent, watch
         self.enabled = incumbent.families.n <= _MOST_VARIABLES
-        self._next_probe, self._probed_gap, self._reach = _FIRST_PROBE_SECONDS, 0.0, 0.0
+        self._next_probe, self._probed_gap = _FIRST_PROBE_SECONDS, 0.0
+        self._reach = 0.0  # how much of the gap a search of width one would close
         self._seconds_a_width = _SECONDS_A_PAIR * incumbent.families.n**2
         self.work = 0.0  # in seconds, on a fixed scale
 

@@ -25,20 +25,18 @@ from imsetlp.solvers.lp.primal_dual import (
 )
 from imsetlp.solvers.lp.programme import LARGEST_COST
 
-# Between passes of so many steps, each variable gets this many columns for each that is in use.
-_STEPS, _COLUMNS_A_USED_ONE, _MOST_COLUMNS = 110, 2, 8 * GROUP
-# Of many families, the columns are chosen from this many times their number, until the last pass.
-_SIFTED = 8
+_STEPS = 110  # in a pass, after which the columns are chosen again
+_COLUMNS_A_USED_ONE, _MOST_COLUMNS = 2, 8 * GROUP  # of one variable
+_SIFTED = 8  # Of many families, only this multiple of the columns is priced between passes.
 # Passes end once the bound's error is down to a share of the fall in the LP's value since the last
-# solve, or else to a share of the gap. After the usual number, a larger share will do.
+# solve, or to a share of the gap, which is larger after the usual number of passes.
 _SHARE_OF_FALL, _SHARE_OF_GAP, _LATE_SHARE_OF_GAP = 0.7, 0.03, 0.25
 _USUAL_PASSES, _MOST_PASSES, _PERTURBED_PASSES = 6, 22, 2
 _PERTURBATION = 2.0  # of a score at most, as a multiple of the gap for each variable
 _LEAST_WEIGHT = 0.003  # of a family in the point
-# The balance between the steps of y and x follows this share of the ratio of their moves. Left to
-# itself it would sink until y stood still. So it stays above a share of the multipliers' sum, and
-# within these multiples of the gap, both for each variable.
-_BALANCE_BIAS, _BALANCE_OF_MULTIPLIERS, _LEAST_BALANCE, _MOST_BALANCE = 0.55, 0.02, 0.08, 20.0
+_BALANCE_BIAS = 0.55  # The balance of steps follows this share of y's move over x's.
+_BALANCE_OF_MULTIPLIERS = 0.02  # Below this share of their sum for each variable, y stands still.
+_LEAST_BALANCE, _MOST_BALANCE = 0.08, 20.0  # as multiples of the gap for each variable
 _LEAST_GAP, _FIRST_LENGTH = 1e-3, 0.2
 # Seconds on the fixed scale. To set up a pass, and each group of entries; for each in a step.
 _SECONDS_A_PASS, _SECONDS_A_NEW_GROUP = 3e-4, 8e-8

@@ -13,8 +13,7 @@ from imsetlp.solvers.lp import Vertex, new_programme
 # Each pivot costs more as the LP grows, so few columns enter at once, and few idle ones stay.
 _ENTERING_A_VARIABLE, _MOST_ENTERING = 6, 2000
 _SPARE_COLUMNS_A_VARIABLE = 6
-# A cut that is slack for more than `_IDLE_ROUNDS` retires to a pool, which separation tries again.
-_IDLE_ROUNDS = 1
+_IDLE_ROUNDS = 1  # A cut that is slack for longer retires.
 # Pricing stops once it could close no more than this share of the gap.
 _PRICING_SHARE = 0.2
 # Anything smaller is the LP's rounding. The bound holds whichever multipliers are kept.

@@ -15,17 +15,19 @@ from imsetlp.solvers.branch_and_cut.separation import Effort, Separator
 if TYPE_CHECKING:
     from imsetlp.solvers.branch_and_cut.master import Master
 
-# The middle of a wide best face hides cuts that its corners show. So after this many passes through
-# the levels of separation, each plain round is followed by some with perturbed scores, provided
-# that its bound's error was within this share of the gap.
-_PASSES_BEFORE_PERTURBING, _PERTURBED_ROUNDS, _SHARP = 2, 2, 0.12
-# The simplex method takes over when the error has been this share of the gap for so many rounds,
-# and the gap has not halved. It can only afford few families a variable, unless the gap is tiny.
-_BLURRED, _BLURRED_ROUNDS, _FEW_FAMILIES, _TINY_GAP = 0.6, 4, 15, 1e-2
+# The middle of a wide best face hides cuts that its corners show. So once separation has stalled at
+# every level this often, each accurate round is followed by some with perturbed scores.
+_STALLS_BEFORE_PERTURBING, _PERTURBED_ROUNDS = 2, 2
+# The error of a round's bound is small or large from these shares of the gap.
+_SMALL_ERROR, _LARGE_ERROR = 0.12, 0.6
+_STUCK_ROUNDS = 4  # with a large error, over which the gap has not halved
+# With so few binding cuts, the simplex method takes over at the first stall. With more it is the
+# last resort, and needs few families for each variable, or else a tiny gap.
+_FEW_CUTS, _FEW_FAMILIES, _TINY_GAP = 400, 15, 1e-2
 
 
 class NodeProgramme:
-    """It is solved roughly for as long as that will do, and then exactly."""
+    """The first-order method solves it until that stalls, and then the simplex method if it can."""
 
     def __init__(self, families: Families, watch: Watch) -> None:
         self._families, self._watch = families, watch
@@ -44,7 +46,7 @@ class NodeProgramme:
         self._earlier_work += self._exact.work if self._exact else 0.0
         self._exact, self._at_root, self._effort = None, at_root, Effort(at_root)
         self._perturbed_left, self._perturbed = 0, False
-        self._blurred_gaps: list[float] = []
+        self._rough_gaps: list[float] = []  # of the latest rounds with a large error
         self._rough.resume(start)
         self._rough.restrict(live)
         self._rough.add_cuts(rows)
@@ -65,12 +67,12 @@ class NodeProgramme:
             return True
         error = 0.0 if self._exact else self._rough.error
         pays = self._effort.continues(prices.bound - error, gap)
-        if self._effort.passes >= _PASSES_BEFORE_PERTURBING and error < _SHARP * gap:
+        if self._effort.stalls >= _STALLS_BEFORE_PERTURBING and error < _SMALL_ERROR * gap:
             self._perturbed_left = _PERTURBED_ROUNDS
-        gaps = self._blurred_gaps = [*self._blurred_gaps, gap] if error > _BLURRED * gap else []
-        stuck = len(gaps) >= _BLURRED_ROUNDS and gap > gaps[-_BLURRED_ROUNDS] / 2
-        affordable = prices.families.size <= _FEW_FAMILIES * prices.families.n or gap < _TINY_GAP
-        if gaps and (stuck or not pays) and affordable:
+        gaps = self._rough_gaps = [*self._rough_gaps, gap] if error > _LARGE_ERROR * gap else []
+        stuck = len(gaps) >= _STUCK_ROUNDS and gap > gaps[-_STUCK_ROUNDS] / 2
+        early = self._effort.stalls > 0 and prices.cuts.size <= _FEW_CUTS
+        if self._exact is None and (early or stuck or not pays) and _affords_simplex(prices, gap):
             self._turn_exact()
             return True
         return pays
@@ -87,3 +89,8 @@ class NodeProgramme:
         self._exact, self._effort = Master(self._families, self._watch), Effort(self._at_root)
         self._exact.add_cuts(self._rough.cuts)
         self._exact.retired = self._rough.retired
+
+
+def _affords_simplex(prices: Prices, gap: float) -> bool:
+    few_families = prices.families.size <= _FEW_FAMILIES * prices.families.n
+    return prices.cuts.size <= _FEW_CUTS or few_families or gap < _TINY_GAP

@@ -23,7 +23,7 @@ from imsetlp.solvers.branch_and_cut.prices import Prices
 # Seconds on the fixed scale: to find a set's moves and to scan a family for them, and to store a
 # successor and to bound it by a cut.
 _SECONDS_A_SET, _SECONDS_A_FAMILY, _SECONDS_A_SUCCESSOR, _SECONDS_A_CUT = 4e-7, 3e-10, 8e-8, 4e-10
-_RANKS = 256  # into which a layer's bounds are sorted, to keep the best
+_BUCKETS = 256  # into which a layer's bounds are sorted, to keep the best
 
 
 class Outcome(NamedTuple):
@@ -79,7 +79,7 @@ class Prefixes:
         """Find the best network above the threshold, if no layer has more than `width` sets."""
         prices, n, size, passed_over, trail = self._prices, self._prices.families.n, 1, -np.inf, []
         layer, following = self.first(width), self._new_layer(width * n)
-        places = np.empty(_RANKS + 1, np.int64)
+        places = np.empty(_BUCKETS + 1, np.int64)
         for unplaced in range(n, 0, -1):
             if self.work > most_work:
                 return Outcome(None, max(passed_over, layer.bound[:size].max()))
@@ -201,29 +201,29 @@ def _unpaid(unpaid: Floats, union: Bytes) -> float:
 def _keep_best(
     following: Layer, count: int, threshold: float, places: Ints, layer: Layer
 ) -> tuple[int, float]:
-    """Move about the best sets into a layer, as many as fit. Count them, and bound the others."""
+    """Fill a layer with the sets of the best buckets. Count them, and bound the others."""
     top, room = threshold, len(layer.left)
     for bound in following.bound[:count]:
         top = max(top, bound)
-    scale = _RANKS / (top - threshold + 1e-9)
-    for rank in range(len(places)):
-        places[rank] = 0
+    scale = _BUCKETS / (top - threshold + 1e-9)
+    for bucket in range(len(places)):
+        places[bucket] = 0
     for bound in following.bound[:count]:
         if bound > threshold:
             places[int64((top - bound) * scale)] += 1
-    for rank in range(len(places)):
-        places[rank] = min(places[rank], room)
-        room -= places[rank]
+    for bucket in range(len(places)):
+        places[bucket] = min(places[bucket], room)
+        room -= places[bucket]
     size, dropped = int64(0), -np.inf
     for index in range(count):
         bound = following.bound[index]
         if bound <= threshold:
             continue
-        rank = int64((top - bound) * scale)
-        if not places[rank]:
+        bucket = int64((top - bound) * scale)
+        if not places[bucket]:
             dropped = max(dropped, bound)
             continue
-        places[rank] -= 1
+        places[bucket] -= 1
         put(layer.left, size, get(following.left, index))
         layer.score[size], layer.bound[size] = following.score[index], bound
         layer.previous[size] = following.previous[index]

@@ -47,7 +47,7 @@ def prices_of(families: Families, origin: Ints, cuts: Cuts, y: Floats, threads: 
 
 
 def pricing_seconds(families: Families, cuts: Cuts) -> float:
-    """What `prices_of` and the choice of entering families take, on the fixed scale."""
+    """What `prices_of` and the choice of the next columns take, on the fixed scale."""
     coefficients = np.count_nonzero(cuts.label[:, :-1], axis=0) @ np.diff(families.start)
     return float(_SECONDS_A_COEFFICIENT * coefficients + _SECONDS_A_FAMILY * families.size)
 

@@ -124,7 +124,7 @@ class BranchAndCut:
             self._push(node._replace(bound=bound, allowed=self._allowing(prices.origin)))
             return
         start = self._programme.warm_start() if len(self._open) < _MOST_WARM_STARTS else node.start
-        disjunction, *sides = branches(prices, point)
+        disjunction, *sides = branches(prices, point, node.rows)
         proofs = node.proof.split(disjunction) if node.proof else (None, None)
         for side, proof in zip(sides, proofs, strict=True):
             if np.logical_or.reduceat(side.keep, prices.families.start[:-1]).all():

@@ -9,7 +9,7 @@ from imsetlp.solvers.branch_and_cut.point import Point
 
 VIOLATED = 0.995  # a left side below this is worth a row
 
-_CUTS_A_VARIABLE, _MOST_CUTS = 3, 800  # in one round, since each row slows every pivot
+_CUTS_A_VARIABLE, _MOST_CUTS = 3, 800  # in one round, since each row slows every step of the LP
 _PARALLEL = 0.9  # the cosine from which a cut adds little to a deeper one
 _ADDED_LENGTH = 0.1  # keeps a very short row from seeming deep
 

@@ -158,7 +158,7 @@ class Effort:
 
     def __init__(self, at_root: bool) -> None:
         self._level, self._levels = 0, _CHEAP_LEVELS
-        self._at_root, self.passes = at_root, 0
+        self._at_root, self.stalls = at_root, 0
         self._rounds = _ROUNDS_AT_ROOT if at_root else _ROUNDS_BELOW
         self._bounds: list[float] = []
         self._bound_before_pass = float("inf")
@@ -177,7 +177,7 @@ class Effort:
         self._level, self._bounds = (self._level + 1) % self._levels, [bound]
         if self._level:
             return True
-        self.passes += 1
+        self.stalls += 1
         gain, self._bound_before_pass = self._bound_before_pass - bound, bound
         if gain > _WORTH_ANOTHER_PASS * gap:
             return True

@@ -21,7 +21,7 @@ _LEAST_ROW_VARIANCE, _LEAST_VARIABLE_VARIANCE = 0.02, 0.1
 # A step is this share of the longest that the last one showed to be safe, and grows only slowly:
 # nearer to the limit, the points swing widely.
 _SAFETY, _GROWTH = 0.8, 1.005
-_NAP = 4  # steps, for a variable whose weights have not moved
+_IDLE_STEPS = 4  # A variable whose weights have not moved is looked at again after so many.
 
 
 class Blocks(NamedTuple):
@@ -47,11 +47,11 @@ class Iterate(NamedTuple):
 
 
 class _Space(NamedTuple):
-    left: Floats  # by row: A x
+    left_side: Floats  # by row: A x
     change: Floats  # of that, in this step
     first_y: Floats
     moved: Singles  # by row: how far y is from that
-    wakes: Ints  # by variable: the next step in which it takes part
+    next_step: Ints  # by variable: the next step in which it takes part
     of_columns: Singles  # a number for each column of one block
     of_lines: Singles
     offsets: Ints  # of the lines or the columns that are added up
@@ -114,7 +114,7 @@ def _prepare(blocks: Blocks, score: Singles, point: Iterate, space: _Space, bala
             entries = blocks.by_line[first + line * columns :]
             left, variance = _moments(entries, x, space.of_columns)
             row, total = blocks.row[blocks.first_line[variable] + line], total + variance
-            space.left[row] += left
+            space.left_side[row] += left
             point.y_step[row] += variance
             for column in range(columns):
                 blocks.by_column[np.uint64(first + column * padded + line)] = entries[column]
@@ -160,9 +160,12 @@ def _run(
     for done in range(steps):
         share, distance = 1 / (steps - steps // 2) if done >= steps // 2 else 0.0, 0.0
         for variable in range(0 if stop[0] else len(point.x_step)):
-            if space.wakes[variable] <= done:
+            if space.next_step[variable] <= done:
                 own = _move_weights(blocks, score, point, space, variable, length)
-                distance, space.wakes[variable] = distance + own, done + _NAP * (own == 0)
+                distance, space.next_step[variable] = (
+                    distance + own,
+                    done + _IDLE_STEPS * (own == 0),
+                )
         interaction, dual_distance = _move_multipliers(point, space, length, share)
         for column in range(len(point.x) if share else 0):
             point.mean_x[column] += share * point.x[column]
@@ -245,8 +248,8 @@ def _move_multipliers(
     interaction, distance = 0.0, 0.0
     for row in range(len(point.y)):
         change, space.change[row] = space.change[row], 0.0
-        space.left[row] += change
-        move = -min(point.y[row], length * point.y_step[row] * (space.left[row] + change - 1))
+        space.left_side[row] += change
+        move = -min(point.y[row], length * point.y_step[row] * (space.left_side[row] + change - 1))
         point.y[row] += move
         point.mean_y[row] += share * point.y[row]
         space.moved[row] = point.y[row] - space.first_y[row]
