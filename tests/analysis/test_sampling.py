@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 import imsetlp
 from imsetlp import DAG, InputError
-from imsetlp.analysis.sampling import record, sampler
+from imsetlp.analysis.sampling import blocks, record, sampler
 from imsetlp.analysis.sampling.chain import Chain, Pace
 from imsetlp.analysis.sampling.shortlisting import Shortlister
 from imsetlp.cli.learn import learn as learn_command
@@ -136,6 +136,12 @@ def test_a_stop_gives_no_sample():
     families = problem.candidates(3, watch).families(problem.constraints, 0.0, 0.0)
     watch.halt("interrupted")
     assert sampler.sample(problem, problem.witness, families, 0, 1.0, watch) is None
+
+
+def test_sums_of_logarithms_are_right_to_a_billionth():
+    values = [-np.inf, *np.random.default_rng(0).normal(0, 9, 60)]
+    found = [[blocks._log_sum(float(one), float(other)) for one in values] for other in values]
+    assert found == pytest.approx(np.logaddexp.outer(values, values), abs=1e-9, rel=0)
 
 
 def test_one_variable():

@@ -23,8 +23,9 @@ from imsetlp.runtime.jit import rare_step, step
 LARGEST_BLOCK = 11
 # A term whose logarithm is this far below a sum's adds less than a billionth to it.
 _NEGLIGIBLE = 21.0
+_PIECES = 32  # of the table for sums of logarithms, for each unit
 # Seconds on the fixed scale: for a member, a family on its list, and an entry of its table.
-_SECONDS_A_MEMBER, _SECONDS_A_FAMILY, _SECONDS_AN_ENTRY = 3e-7, 8e-9, 1.6e-9
+_SECONDS_A_MEMBER, _SECONDS_A_FAMILY, _SECONDS_AN_ENTRY = 3e-7, 8e-9, 1.2e-9
 
 
 class Shortlist(NamedTuple):
@@ -106,10 +107,25 @@ def _choose_members(graph: Graph, shortlist: Shortlist, members: Ints) -> int:
     return kept
 
 
+def _taylor_table() -> Floats:
+    """The cubic of ln(1 + exp(−d)) around the middle of each piece, and then zeros."""
+    share = 1 / (1 + np.exp((np.arange(_NEGLIGIBLE * _PIECES) + 0.5) / _PIECES))
+    curve = share * (1 - share)
+    terms = -np.log1p(-share), -share, curve / 2, -curve * (1 - 2 * share) / 6
+    return np.vstack([np.column_stack(terms), np.zeros(4)])
+
+
+_TAYLOR = _taylor_table()
+
+
 @step
 def _log_sum(one: float, other: float) -> float:
-    high, low = max(one, other), min(one, other)
-    return high + math.log(1 + math.exp(low - high)) if low > high - _NEGLIGIBLE else high
+    """To within a billionth, with no logarithm to compute and no branch to mispredict."""
+    distance = abs(one - other)
+    distance = distance if distance < _NEGLIGIBLE else _NEGLIGIBLE  # It may be NaN.
+    piece = np.uint32(distance * _PIECES)
+    x, terms = distance - (piece + 0.5) / _PIECES, _TAYLOR[piece]
+    return float(max(one, other) + terms[0] + x * (terms[1] + x * (terms[2] + x * terms[3])))
 
 
 @rare_step
