@@ -2,9 +2,10 @@
 
 import functools
 import math
+import operator
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
@@ -29,19 +30,32 @@ def mapped(
     """The function of each item, in order. Of several errors, the first item's is raised."""
     if threads == 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+    jobs = [(_pool(threads - 1).submit(function, item), item) for item in items]
+    futures = [future for future, _ in jobs]
+    try:
+        # The caller takes whatever the pool has not begun, so calls may nest.
+        for place, (future, item) in enumerate(jobs):
+            if future.cancel():
+                futures[place] = own = Future()
+                try:
+                    own.set_result(function(item))
+                except Exception as error:
+                    own.set_exception(error)
+                    break
+        return [future.result() for future in futures]
+    finally:
+        wait([future for future in futures if not future.cancel()])
 
 
-def both(
-    first: Callable[[], Item], second: Callable[[], Outcome], threads: int
-) -> tuple[Item, Outcome]:
-    """Two jobs that share nothing that either changes."""
-    if threads == 1:
-        return first(), second()
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()
+def both(first: Callable[[], Outcome], second: Callable[[], object], threads: int) -> Outcome:
+    """What the first job returns. The two must share nothing that either changes."""
+    return cast(Outcome, mapped(operator.call, [first, second], threads)[0])
+
+
+@functools.cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    """Kept, since a new thread takes milliseconds to reach a core of its own."""
+    return ThreadPoolExecutor(workers)
 
 
 def one_blas_thread(scipy_too: bool = True) -> AbstractContextManager[object]:

@@ -22,7 +22,7 @@ _TICK_SECONDS = (
     0.1  # Often enough for a progress line to look alive, and for Ctrl-C to feel prompt.
 )
 _GRACE_SECONDS = 0.2  # How long a halted job may take to return, before its best so far is taken.
-_WORTH_THREADS_SECONDS = 3e-3  # Starting a pool of threads takes about a tenth of this.
+_WORTH_THREADS_SECONDS = 1e-3  # Waking another thread takes about a tenth of this.
 _MEMORY_RESERVE = 2**26  # A job is halted while there is still room to save its result.
 
 

@@ -135,7 +135,7 @@ def test_no_set_is_branched_on_twice(monkeypatch):
 def test_the_simplex_method_can_take_over_at_every_node(monkeypatch, seed, most_for_a_tableau):
     branch_early(monkeypatch)
     turn_exact_at_once(monkeypatch)
-    monkeypatch.setattr(lp, "_MOST_FOR_A_TABLEAU", most_for_a_tableau)
+    monkeypatch.setattr(lp, "MOST_FOR_A_TABLEAU", most_for_a_tableau)
     families = families_from(8, random_scores(seed, 8))
     assert_solves(families, "ilp", optimum(families))
 

@@ -6,6 +6,7 @@ from imsetlp.runtime.arrays import Ints
 from imsetlp.runtime.bits import random_state
 from imsetlp.runtime.watch import Watch
 from imsetlp.scores.families import Families
+from imsetlp.solvers import lp
 from imsetlp.solvers.branch_and_cut.cuts import Cuts
 from imsetlp.solvers.branch_and_cut.first_order import FirstOrderMaster, WarmStart
 from imsetlp.solvers.branch_and_cut.point import Point
@@ -21,9 +22,9 @@ _STALLS_BEFORE_PERTURBING, _PERTURBED_ROUNDS = 2, 2
 # The error of a round's bound is small or large from these shares of the gap.
 _SMALL_ERROR, _LARGE_ERROR = 0.12, 0.6
 _STUCK_ROUNDS = 4  # with a large error, over which the gap has not halved
-# With so few binding cuts, the simplex method takes over at the first stall. With more it is the
-# last resort, and needs few families for each variable, or else a tiny gap.
-_FEW_CUTS, _FEW_FAMILIES, _TINY_GAP = 400, 15, 1e-2
+# The simplex method takes over at the first stall if there are so few binding cuts, or so few
+# families for each variable on a dense tableau. It is the last resort on fewer, or in a tiny gap.
+_FEW_CUTS, _FEW_DENSE_FAMILIES, _FEW_FAMILIES, _TINY_GAP = 400, 40, 15, 1e-2
 
 
 class NodeProgramme:
@@ -71,7 +72,7 @@ class NodeProgramme:
             self._perturbed_left = _PERTURBED_ROUNDS
         gaps = self._rough_gaps = [*self._rough_gaps, gap] if error > _LARGE_ERROR * gap else []
         stuck = len(gaps) >= _STUCK_ROUNDS and gap > gaps[-_STUCK_ROUNDS] / 2
-        early = self._effort.stalls > 0 and prices.cuts.size <= _FEW_CUTS
+        early = self._effort.stalls > 0 and _suits_simplex(prices)
         if self._exact is None and (early or stuck or not pays) and _affords_simplex(prices, gap):
             self._turn_exact()
             return True
@@ -91,6 +92,12 @@ class NodeProgramme:
         self._exact.retired = self._rough.retired
 
 
+def _suits_simplex(prices: Prices) -> bool:
+    n, size = prices.families.n, prices.families.size
+    small_tableau = n <= lp.MOST_FOR_A_TABLEAU and size <= _FEW_DENSE_FAMILIES * n
+    return prices.cuts.size <= _FEW_CUTS or small_tableau
+
+
 def _affords_simplex(prices: Prices, gap: float) -> bool:
     few_families = prices.families.size <= _FEW_FAMILIES * prices.families.n
-    return prices.cuts.size <= _FEW_CUTS or few_families or gap < _TINY_GAP
+    return _suits_simplex(prices) or few_families or gap < _TINY_GAP

@@ -169,7 +169,7 @@ class BranchAndCut:
         solve = functools.partial(self._programme.solve, incumbent.choice, incumbent.threshold)
         if self._unsearched is None:
             return solve()
-        return both(solve, lambda: self._seek_networks(work), self._watch.threads)[0]
+        return both(solve, lambda: self._seek_networks(work), self._watch.threads)
 
     def _seek_networks(self, cutting_work: float) -> None:
         """From the last solution: by rounding its point, and by a search over prefixes."""

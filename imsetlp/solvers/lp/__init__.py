@@ -7,11 +7,11 @@ from imsetlp.solvers.lp.programme import LinearProgramme, Vertex
 __all__ = ["LinearProgramme", "Vertex", "new_programme"]
 
 # With more, the tableau outgrows the cache and sparse factors catch up.
-_MOST_FOR_A_TABLEAU = 110
+MOST_FOR_A_TABLEAU = 110
 
 
 def new_programme(equations: int, watch: Watch) -> LinearProgramme:
-    if equations <= _MOST_FOR_A_TABLEAU:
+    if equations <= MOST_FOR_A_TABLEAU:
         return DenseProgramme(equations, watch)
     from imsetlp.solvers.lp.sparse import SparseProgramme
 
