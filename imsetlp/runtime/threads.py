@@ -36,7 +36,7 @@ def mapped(
         # The caller takes whatever the pool has not begun, so calls may nest.
         for place, (future, item) in enumerate(jobs):
             if future.cancel():
-                futures[place] = own = Future()
+                futures[place] = own = Future[Outcome]()
                 try:
                     own.set_result(function(item))
                 except Exception as error:
