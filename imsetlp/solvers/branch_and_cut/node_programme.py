@@ -24,7 +24,7 @@ _SMALL_ERROR, _LARGE_ERROR = 0.12, 0.6
 _STUCK_ROUNDS = 4  # with a large error, over which the gap has not halved
 # The simplex method takes over at the first stall if there are so few binding cuts, or so few
 # families for each variable on a dense tableau. It is the last resort on fewer, or in a tiny gap.
-_FEW_CUTS, _FEW_DENSE_FAMILIES, _FEW_FAMILIES, _TINY_GAP = 400, 40, 15, 1e-2
+_FEW_CUTS, _FEW_DENSE_FAMILIES, _FEW_FAMILIES, _TINY_GAP = 400, 80, 15, 1e-2
 
 
 class NodeProgramme:

@@ -18,6 +18,7 @@ _MOST_SWEEPS = 2000  # for one point, so that the bounds never wait long
 # Of many families, each variable's likeliest are annealed over: between these powers of two.
 _LIKELY = 3, 8
 _HEAT = 1.5  # the first temperature, over the gap for each variable
+_LEAST_DOUBT = 20.0  # Every other search takes the gap for this, to leave a near miss behind.
 _HEAT_SPREAD = 0.5  # It varies by up to this power of ten, either way.
 _COOLING = 0.1  # the last temperature, over the first
 
@@ -42,9 +43,10 @@ class Rounding:
             annealer = Annealer(families, self._stop, seed=int(self._random[0] >> np.uint64(1)))
         sweeps = int(np.clip(allowance / sweep_seconds(families), 0, _MOST_SWEEPS))
         self.work += sweeps * sweep_seconds(families)
-        # Hot enough to undo the choices that the gap leaves in doubt, and no hotter.
+        # Hot enough to undo the choices that the gap leaves in doubt.
         variation = 10 ** self._draws.uniform(-_HEAT_SPREAD, _HEAT_SPREAD)
-        heat = incumbent.gap * _HEAT / families.n * variation
+        doubt = max(incumbent.gap, _LEAST_DOUBT * self._draws.integers(2))
+        heat = doubt * _HEAT / families.n * variation
         cooling = _COOLING ** (np.arange(sweeps) / max(1, sweeps))
         order, choice = annealer.improve(order, np.append(heat * cooling, [0.0, 0.0]))
         if annealer is not self._annealer:
