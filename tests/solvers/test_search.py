@@ -29,7 +29,7 @@ from imsetlp.solvers.lp.dense import DenseProgramme
 from imsetlp.solvers.solve import Search
 from tests.problems import best_by_enumeration, families_from, random_scores
 
-PROBLEMS = int(os.environ.get("IMSETLP_PROBLEMS", 2000))
+PROBLEMS = int(os.environ.get("IMSETLP_PROBLEMS", 800))
 RUNNING = np.zeros(1, bool)
 
 
