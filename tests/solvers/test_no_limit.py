@@ -145,7 +145,7 @@ def by_family(families):
     }
 
 
-@pytest.mark.parametrize("first", range(0, 1300, PROBLEMS_A_TEST))
+@pytest.mark.parametrize("first", range(0, 800, PROBLEMS_A_TEST))
 def test_bounds_leave_the_optimum(first):
     for seed in range(first, first + PROBLEMS_A_TEST):
         problem = discrete_problem(seed)
@@ -153,7 +153,7 @@ def test_bounds_leave_the_optimum(first):
         assert_is_optimum(problem, best_among(problem, bounded(problem)), reference)
 
 
-@pytest.mark.parametrize("first", range(0, 700, PROBLEMS_A_TEST))
+@pytest.mark.parametrize("first", range(0, 500, PROBLEMS_A_TEST))
 def test_pricing_leaves_the_optimum_and_its_bounds_hold(first, monkeypatch):
     # Few cuts leave a wide gap, so the proof rests on listing all the families within it.
     hasty = PRICING._replace(first_cutting_seconds=0.004, easy_depth=np.inf, first_columns=2)

@@ -146,7 +146,7 @@ def test_each_dag_is_in_exactly_one_branch(seed):
     prices = prices_of(FAMILIES, np.arange(FAMILIES.size), blank_cuts(0, 5), np.zeros(0))
     inside = [
         branch.keep[CHOICES].all(axis=1) & (left_sides(branch.rows) >= 1).all(axis=0)
-        for branch in branches(prices, point)[1:]
+        for branch in branches(prices, point, blank_cuts(0, 5))[1:]
     ]
     assert (inside[0] != inside[1]).all()
     assert all(side.any() for side in inside)
