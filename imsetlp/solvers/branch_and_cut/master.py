@@ -30,7 +30,7 @@ class Master:
         self._families, self._watch, self._lp = families, watch, new_programme(n, watch)
         self._live, self._candidates = np.arange(families.size), families
         self._columns = np.empty(0, np.int64)  # the family of each, after column 0
-        self.cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
+        self._cuts, self._idle = blank_cuts(0, n), np.empty(0, np.int64)
         self.retired, self._pricing_work = blank_cuts(0, n), 0.0
         empty_sets = families.worst
         self._lp.add_columns(np.array([families.score[empty_sets].sum() - 1]), np.ones((1, n)))
@@ -51,7 +51,7 @@ class Master:
         matrix = np.ones((cuts.size, 1 + len(order)))
         matrix[:, 1 + order] = cuts.coefficients(self._families.take(self._columns[order]))
         self._lp.add_rows(matrix)
-        self.cuts = joined([self.cuts, cuts])
+        self._cuts = joined([self._cuts, cuts])
         self._idle = np.append(self._idle, np.zeros(cuts.size, np.int64))
 
     def solve(self, incumbent: Ints, threshold: float) -> tuple[Prices, Point]:
@@ -62,7 +62,7 @@ class Master:
         while True:
             vertex = self._lp.solve()
             binding = np.flatnonzero(vertex.dual[n:] > _LEAST_MULTIPLIER)
-            cuts, y = self.cuts.take(binding), vertex.dual[n:][binding]
+            cuts, y = self._cuts.take(binding), vertex.dual[n:][binding]
             prices = prices_of(self._candidates, self._live, cuts, y)
             self._pricing_work += pricing_seconds(self._candidates, cuts)
             enough = max(threshold, vertex.value + _PRICING_SHARE * (vertex.value - threshold))
@@ -100,18 +100,18 @@ class Master:
     def _add_columns(self, new: Ints) -> None:
         if len(new):
             families = self._families.take(new)
-            matrix = np.zeros((len(new), families.n + self.cuts.size))
+            matrix = np.zeros((len(new), families.n + self._cuts.size))
             matrix[np.arange(len(new)), families.child] = 1
-            matrix[:, families.n :] = self.cuts.coefficients(families).T
+            matrix[:, families.n :] = self._cuts.coefficients(families).T
             self._lp.add_columns(families.score, matrix)
             self._columns = np.append(self._columns, new)
 
     def _retire_cuts(self, vertex: Vertex) -> Flags:
         """Mark the cuts to keep. Those that have stayed slack go, and may come back."""
         self._idle = (self._idle + 1) * vertex.row_is_basic[self._families.n :]
-        keep = ~self.cuts.hold_everywhere | (self._idle <= _IDLE_ROUNDS)
-        self.retired = retiring(self.cuts.take(~keep), self.retired)
-        self.cuts, self._idle = self.cuts.take(keep), self._idle[keep]
+        keep = ~self._cuts.hold_everywhere | (self._idle <= _IDLE_ROUNDS)
+        self.retired = retiring(self._cuts.take(~keep), self.retired)
+        self._cuts, self._idle = self._cuts.take(keep), self._idle[keep]
         return keep
 
     def _retire_columns(self, vertex: Vertex, incumbent: Ints) -> Flags:
@@ -120,7 +120,7 @@ class Master:
         allowed = self._marked(self._live)[self._columns]
         anchor = self._marked(incumbent, self._families.worst)[self._columns]
         cost[allowed & anchor] = 0.0
-        room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self.cuts.size, len(cost) - 1)
+        room = min(_SPARE_COLUMNS_A_VARIABLE * self._families.n + self._cuts.size, len(cost) - 1)
         far = cost > np.where(allowed, max(np.partition(cost, room)[room], _NEAR_COST), _BASIC_COST)
         self._columns = self._columns[~far]
         return ~far
